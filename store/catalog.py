@@ -1,0 +1,184 @@
+"""The reading side of a home: its settings, its locations and what they hold."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from .actor import PERSON
+from .config import Config, load_config, read_config_bytes
+from .database import is_damage
+from .errors import NotFound, Refused
+from .home import Home
+from .locations import Location, open_locations
+from .phrases import some
+from .refs import HOME, SIDE_LINKS, location_of, name_key, path_of, ref_of, target_key
+from .search.find import Finder, Found
+from .search.hits import Facets, Hit, count_facets, load_hits
+from .search.index import Index, Progress
+from .search.query import parse_query
+
+if TYPE_CHECKING:
+    from .links import LinkGraph
+    from .memory import Memory
+
+T = TypeVar("T")
+
+
+class Catalog:
+    """With `agent` set, only the home and shared locations exist."""
+
+    def __init__(
+        self, home: Home, agent: str | None = None, clock: Callable[[], float] = time.time
+    ) -> None:
+        self.home = home
+        self.agent = agent
+        self.clock = clock
+        # True while a watcher keeps the index current, which saves a scan before each query.
+        self.watched = False
+        self.index = Index(home)
+        self.config = Config()
+        self.locations = open_locations(home, self.config)
+        self._config_bytes: bytes | None = None
+        self.reload_config()
+
+    @property
+    def author(self) -> str:
+        return self.agent or PERSON
+
+    def require_person(self, action: str) -> None:
+        if self.agent:
+            raise Refused(f"Only the person can {action}, from their own terminal.")
+
+    def reload_config(self) -> bool:
+        data = read_config_bytes(self.home.config)
+        if data == self._config_bytes:
+            return False
+        config = load_config(self.home.config, data)
+        if config.locations != self.config.locations:
+            self.locations = open_locations(self.home, config)
+        self.config, self._config_bytes = config, data
+        return True
+
+    @property
+    def hidden_locations(self) -> list[str]:
+        return [name for name, it in self.locations.items() if self.agent and not it.shared]
+
+    @property
+    def visible_locations(self) -> dict[str, Location]:
+        return {name: it for name, it in self.locations.items() if it.shared or not self.agent}
+
+    def location_for(self, ref: str) -> Location:
+        location = self.visible_locations.get(location_of(ref))
+        if not location:
+            raise NotFound(f"There is no location called {location_of(ref)}.")
+        return location
+
+    def rescan(self, progress: Progress | None = None) -> bool:
+        """Compare the index with every file. True if anything had changed."""
+        reconfigured = self.reload_config()
+        self.index.was_replaced()
+        changed = self._healing(lambda: self.index.sync(self.locations, progress))
+        self.index.was_replaced()  # remembers the file that now exists
+        return changed or reconfigured
+
+    def refresh(self) -> None:
+        if not self.watched:
+            self.rescan()
+
+    def reindex(self, refs: Iterable[str]) -> bool:
+        wanted = [ref for ref in refs if location_of(ref) in self.locations]
+        paths = [(self.locations[location_of(ref)], path_of(ref)) for ref in wanted]
+        changed = SIDE_LINKS in wanted and self.index.update_side_links(self.locations[HOME])
+        return self._healing(lambda: self.index.update(paths)) or changed
+
+    def _healing(self, work: Callable[[], T]) -> T:
+        try:
+            return work()
+        except sqlite3.Error as error:
+            if not is_damage(error):
+                raise
+        self.index.discard()
+        self.index.sync(self.locations)
+        return work()
+
+    def find(
+        self, query: str, limit: int | None = None, sort: str | None = None, *, narrow: bool = False
+    ) -> Found:
+        """Refs only, so that a long list costs little. Ranked, unless `sort` is given."""
+        self.refresh()
+        parsed = parse_query(query)
+        most = -1 if limit is None else max(0, min(limit, 1 << 31))
+        return self._healing(lambda: self.finder().find(parsed, most, sort, narrow=narrow))
+
+    def finder(self) -> Finder:
+        return Finder(self.index.db, self.hidden_locations)
+
+    def hits(self, refs: Sequence[str], found: Found | None = None) -> list[Hit]:
+        return self._healing(lambda: load_hits(self.index.db, self.visible_locations, refs, found))
+
+    def search(self, query: str, limit: int | None = 10, sort: str | None = None) -> list[Hit]:
+        found = self.find(query, limit, sort)
+        return self.hits(found.refs, found)
+
+    def facets(self) -> Facets:
+        self.require_person("count every location")
+        return self._healing(lambda: count_facets(self.index.db))
+
+    def exists(self, ref: str) -> bool:
+        location = self.visible_locations.get(location_of(ref))
+        return bool(location and location.holds(path_of(ref)) and location.read(path_of(ref)))
+
+    def named(self, key: str) -> list[tuple[str, int]]:
+        """Refs with this name key, and 0 for a file name, 1 for a name, 2 for an alias."""
+        sql = "SELECT ref, rank FROM names JOIN memories ON id = memory WHERE key = ? ORDER BY 2, 1"
+        hidden = self.hidden_locations
+        rows = self._healing(lambda: self.index.db.rows(sql, [key]))
+        return [(ref, rank) for ref, rank in rows if location_of(ref) not in hidden]
+
+    def normal_ref(self, address: str) -> str:
+        """The usual spelling of a ref that may carry `.md`, `home:` or a full path."""
+        address = address.strip().encode(errors="replace").decode()
+        if address.lower() == "daily/today":
+            return time.strftime("daily/%Y-%m-%d", time.localtime(self.clock()))
+        for name, location in self.visible_locations.items():
+            if address.startswith(root := location.full_path("")):
+                return ref_of(name, address.removeprefix(root).replace(os.sep, "/"))
+        return ref_of(location_of(address), path_of(address))
+
+    def resolve(self, address: str) -> str:
+        """The ref for a ref, a path, or a name or alias that only one memory has."""
+        ref = self.normal_ref(address)
+        if self.exists(ref):
+            return ref
+        self.refresh()
+        candidates = self.named(target_key(ref))
+        matches = [it for it, _ in candidates if it.casefold() == ref.casefold()]
+        if not matches:
+            prefix, colon, name = ref.partition(":")
+            inside = prefix if colon and prefix in self.locations else None
+            named = self.named(name_key(name if inside else ref.removeprefix(f"{HOME}:")))
+            named = [it for it in named if inside in (None, location_of(it[0]))]
+            matches = [it for it, rank in named if (rank < 2) == (named[0][1] < 2)]
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            raise Refused(f"{address} could mean {some(matches)}. Give the full ref.")
+        if location := self.visible_locations.get(location_of(ref)):
+            location.check()
+        near = self.find(target_key(ref).replace("-", " "), 3, narrow=True)
+        hint = f" Did you mean {some(near.refs)}?" if near.stems and near.complete else ""
+        raise NotFound(f"There is no memory called {address}.{hint}")
+
+    def read(self, address: str) -> "Memory":
+        from .memory import read_memory
+
+        return read_memory(self, self.resolve(address))
+
+    @cached_property
+    def links(self) -> "LinkGraph":
+        from .links import LinkGraph
+
+        return LinkGraph(self)

@@ -1,0 +1,146 @@
+"""Apply a plan so that it completes or rolls back, whenever the process dies."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+
+from filelock import FileLock, Timeout
+
+from ..catalog import Catalog
+from ..errors import FAILURES, MemtuiError, Refused, explain
+from ..history import History
+from ..locations import Moved
+from ..refs import location_of, path_of
+from .plan import Plan, Step
+
+LOCK_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Commit:
+    """A plan, and what history and the queue must record with it."""
+
+    plan: Plan
+    author: str
+    decides: Sequence[int] = ()
+    # Ref, fingerprint and terms of text that agents must not bring back.
+    declines: Sequence[tuple[str, str, str]] = ()
+    undoes: int | None = None
+
+
+class Committer:
+    def __init__(self, catalog: Catalog, history: History) -> None:
+        self._catalog = catalog
+        self._history = history
+        self._lock = FileLock(catalog.home.lock, LOCK_SECONDS, poll_interval=0.003)
+        # Why the last write failed for a reason outside memtui's rules, if it did.
+        self.failure = ""
+
+    @contextmanager
+    def locked(self, seconds: float = LOCK_SECONDS) -> Generator[None]:
+        try:
+            self._lock.acquire(seconds)
+        except Timeout:
+            message = f"Another program has held {self._lock.lock_file} for {seconds:g} s."
+            self.failure = message if seconds else self.failure
+            raise MemtuiError(f"{message} Nothing was written; try again.") from None
+        except OSError as error:
+            self.failure = f"The home cannot be written ({explain(error)})."
+            raise MemtuiError(self.failure) from None
+        try:
+            self._catalog.reload_config()
+            self._recover()
+            yield
+        finally:
+            self._lock.release()
+
+    def commit(self, commit: Commit) -> int:
+        """Call with the lock held. Raises `Moved` if a file changed since it was planned."""
+        try:
+            number = self._apply(commit)
+        except Moved:
+            raise
+        except FAILURES as error:
+            self.failure = "" if isinstance(error, Refused) else explain(error)
+            raise
+        finally:
+            # The write stands even if the cache cannot follow; the next scan catches up.
+            with suppress(*FAILURES):
+                self._catalog.reindex(step.ref for step in commit.plan.steps)
+        self.failure = ""
+        return number
+
+    def _apply(self, commit: Commit) -> int:
+        steps = commit.plan.steps
+        with ExitStack() as stack:
+            for name in sorted({location_of(step.ref) for step in steps}):
+                stack.enter_context(self._catalog.locations[name].lock())
+            os.close(os.open(self._catalog.home.writing, os.O_CREAT | os.O_WRONLY, 0o600))
+            number = self._history.begin(
+                commit.plan, commit.author, commit.undoes, self._decision_writer(commit)
+            )
+            done: list[Step] = []
+            try:
+                for step in steps:
+                    self._swap(step.ref, step.before, step.after)
+                    done.append(step)
+                self._history.finish(number)
+            except BaseException as error:
+                # A step that lost a race has put things back itself; any other may be half done.
+                self._roll_back(number, done if isinstance(error, Moved) else steps)
+                raise
+            finally:
+                if not self._history.unfinished():
+                    self._clear_marker()
+        return number
+
+    def _decision_writer(self, commit: Commit) -> Callable[[sqlite3.Connection, int], None]:
+        def write(connection: sqlite3.Connection, number: int) -> None:
+            decide = "UPDATE proposals SET decided_by = ? WHERE id = ?"
+            connection.executemany(decide, [(number, it) for it in commit.decides])
+            decline = "INSERT INTO declined VALUES (?, ?, ?, ?)"
+            connection.executemany(decline, [(number, *it) for it in commit.declines])
+
+        return write
+
+    def _swap(self, ref: str, before: bytes | None, after: bytes | None) -> None:
+        try:
+            self._catalog.locations[location_of(ref)].swap(path_of(ref), before, after)
+        except Moved as moved:
+            if moved.rescued is not None:
+                self._history.set_aside(ref, before, moved.rescued, author="outside")
+            raise
+
+    def _current(self, ref: str) -> bytes | None:
+        stored = self._catalog.locations[location_of(ref)].read(path_of(ref))
+        return stored.data if stored else None
+
+    def _roll_back(self, number: int, steps: Sequence[Step]) -> None:
+        for step in reversed(steps):
+            # A file that someone else has changed since is theirs, and is left alone.
+            with suppress(Moved):
+                if self._current(step.ref) == step.after:
+                    self._swap(step.ref, step.after, step.before)
+        self._history.abandon(number)
+
+    def _recover(self) -> None:
+        """Finish or take back a change whose process died."""
+        for record in self._history.unfinished():
+            known = self._catalog.locations
+            steps = [it for it in self._history.steps(record.id) if location_of(it.ref) in known]
+            for step in steps:
+                known[location_of(step.ref)].clean_up(path_of(step.ref))
+            # Steps run in order, so the change is whole if and only if its last one landed.
+            if all(self._current(step.ref) == step.after for step in steps[-1:]):
+                self._history.finish(record.id)
+            else:
+                self._roll_back(record.id, steps)
+            with suppress(*FAILURES):
+                self._catalog.reindex(step.ref for step in steps)
+        self._clear_marker()
+
+    def _clear_marker(self) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(self._catalog.home.writing)

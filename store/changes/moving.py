@@ -1,0 +1,141 @@
+"""Rename and merge, which must take every link along."""
+
+import posixpath
+
+from ..documents.document import Document
+from ..documents.entries import comparable, with_entry
+from ..documents.header_edit import with_item, with_link_targets, with_value
+from ..documents.lines import split_lines
+from ..documents.links import WrittenLink, mentions, typed_links
+from ..documents.side_links import SideLink, with_side_links_changed
+from ..errors import Refused
+from ..home import ALWAYS_LOADED
+from ..phrases import some
+from ..refs import HOME, SIDE_LINKS, folder_of, location_of, path_of, stem_of, target_key
+from .kinds import Merge, Rename
+from .linking import add_link, links_from
+from .naming import name_holder, ref_in, slug, split_name
+from .plan import Workspace
+
+
+def rename(workspace: Workspace, change: Rename) -> str:
+    old = workspace.editable(change.ref)
+    location, folder, name = split_name(workspace, change.name, near=old.ref)
+    if not name:
+        raise Refused("The new name is empty.")
+    if location != location_of(old.ref):
+        raise Refused("A rename stays inside its location.")
+    if location == HOME and slug(name) in ALWAYS_LOADED:
+        folder = ""
+    ref = ref_in(location, folder, name)
+    if holder := name_holder(workspace, ref, name, ignoring=old.ref):
+        raise Refused(f"The name {name} is taken by {holder}.")
+    text = with_value(old.text, "name", name) if "name" in old.header.fields else old.text
+    if ref == old.ref:
+        workspace.put(ref, text)
+        return ref
+    workspace.put(ref, _with_mentions_moved(workspace, Document(old.ref, text.encode()), ref, {}))
+    workspace.origins[ref] = old.ref
+    workspace.put(old.ref, None)
+    _repoint(workspace, {old.ref: ref}, Document(ref, text.encode()).other_names)
+    return ref
+
+
+def merge(workspace: Workspace, change: Merge) -> str:
+    ref = change.ref
+    others = [workspace.editable(it) for it in dict.fromkeys(change.others) if it != ref]
+    if not others:
+        raise Refused("Name at least one other memory to merge.")
+    moves = {other.ref: ref for other in others}
+    for other in others:
+        target = workspace.editable(ref)
+        text = _with_new_entries(workspace, target, other)
+        if workspace.catalog.location_for(ref).owns_headers:
+            text = _with_labels_of(text, target, other)
+        workspace.write(ref, text)
+        held = {(it.target, it.type) for it in links_from(workspace, ref)}
+        for link in typed_links(other.header):
+            if link.target not in (ref, *moves) and (link.target, link.type) not in held:
+                add_link(workspace, ref, link)
+        workspace.put(other.ref, None)
+    _repoint(workspace, moves, [])
+    return f"with {some(list(moves), 3)}"
+
+
+def _with_new_entries(workspace: Workspace, target: Document, other: Document) -> str:
+    known = {comparable(entry.text) for entry in target.entries}
+    new = [entry for entry in other.entries if comparable(entry.text) not in known]
+    now, text = workspace.catalog.clock(), target.text
+    if new and "§" in target.body + other.body:
+        for entry in new:
+            text = with_entry(text, entry.text, now)
+    elif new:
+        # The body goes over as a whole, so that its headings stay with their entries.
+        lines = split_lines(_with_mentions_moved(workspace, other, target.ref, {}))
+        for entry in reversed(other.entries):
+            if comparable(entry.text) in known:
+                del lines[entry.first : entry.last]
+        text = with_entry(text, Document(other.ref, "".join(lines).encode()).body, now)
+    return text
+
+
+def _with_labels_of(text: str, target: Document, other: Document) -> str:
+    aliases = [other.name, *other.header.items("aliases")]
+    for key, items in {"tags": other.tags, "sources": other.sources, "aliases": aliases}.items():
+        held = {it.casefold() for it in [*target.header.items(key), target.name]}
+        for item in dict.fromkeys(items):
+            text = text if item.casefold() in held else with_item(text, key, item)
+    described = other.header.text("description")
+    if described and not target.header.text("description"):
+        text = with_value(text, "description", described)
+    return text
+
+
+def _repoint(workspace: Workspace, moves: dict[str, str], still_named: list[str]) -> None:
+    """Change each link to a moved memory, except those by a title or alias that it keeps."""
+    graph = workspace.catalog.links
+    kept_keys = {target_key(name) for name in still_named}
+    sources = {link.source for old in moves for link in graph.incoming(old)}
+    for source in sorted(sources - moves.keys()):
+        try:
+            document = workspace.editable(source)
+            text = _with_mentions_moved(workspace, document, source, moves, kept_keys)
+            targets = {
+                link.target: moves[to]
+                for link in typed_links(document.header)
+                if (to := graph.resolve(source, link)) in moves and to
+            }
+            workspace.put(source, with_link_targets(text, targets) if targets else text)
+        except Refused as refusal:
+            workspace.notes.append(f"The links in {source} were left as they are: {refusal}")
+
+    def moved(source: str, link: WrittenLink) -> SideLink | None:
+        source, target = moves.get(source, source), moves.get(link.target, link.target)
+        return None if source == target else (source, link._replace(target=target))
+
+    workspace.put(SIDE_LINKS, with_side_links_changed(workspace.data(SIDE_LINKS), moved))
+
+
+def _with_mentions_moved(
+    workspace: Workspace,
+    document: Document,
+    new_home: str,
+    moves: dict[str, str],
+    kept_keys: frozenset[str] | set[str] = frozenset(),
+) -> str:
+    """The text with its links right for when it stands at `new_home` and `moves` have happened."""
+    text = document.text
+    relocated = folder_of(new_home) != folder_of(document.ref)
+    for link, start, end in reversed(list(mentions(text, document.header.body_start))):
+        old = workspace.catalog.links.resolve(document.ref, link)
+        if not old:
+            continue
+        new = moves.get(old, old)
+        reachable = location_of(new) == location_of(new_home)
+        if link.kind == "wiki" and new != old and target_key(link.target) not in kept_keys:
+            unique = "/" not in link.target and location_of(new) == location_of(old)
+            text = text[:start] + (stem_of(new) if unique else new) + text[end:]
+        elif link.kind == "markdown" and (new != old or relocated) and reachable:
+            path = posixpath.relpath(f"/{path_of(new)}", f"/{folder_of(new_home)}")
+            text = text[:start] + path.replace(" ", "%20") + text[end:]
+    return text

@@ -1,0 +1,150 @@
+"""A plan says that these files go from these bytes to those bytes."""
+
+from collections.abc import Generator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ..catalog import Catalog
+from ..documents.diff import changed_lines
+from ..documents.document import Document, version_of
+from ..errors import Conflict, NotFound, Refused
+from ..refs import SIDE_LINKS, name_key, path_of, stem_of
+
+MAX_BYTES = 64 * 1024
+MAX_PROFILE_WORDS = 300
+
+
+@dataclass(frozen=True)
+class Step:
+    """None means absent. `origin` is the ref that a renamed memory had."""
+
+    ref: str
+    before: bytes | None
+    after: bytes | None
+    origin: str | None = None
+
+    @property
+    def old_text(self) -> str:
+        return (self.before or b"").decode(errors="replace")
+
+    @property
+    def new_text(self) -> str:
+        return (self.after or b"").decode(errors="replace")
+
+    @cached_property
+    def changed_lines(self) -> tuple[list[str], list[str]]:
+        return changed_lines(self.old_text, self.new_text)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`ref` is the memory that the change is about. `notes` are for its author."""
+
+    kind: str
+    ref: str
+    steps: list[Step]
+    detail: str = ""
+    notes: list[str] = field(default_factory=list[str])
+
+    @property
+    def main(self) -> Step | None:
+        return next((step for step in self.steps if step.ref == self.ref), None)
+
+    @property
+    def version(self) -> str | None:
+        main = self.main
+        return version_of(main.after) if main and main.after is not None else None
+
+
+class Workspace:
+    """The files as they would be after the changes planned so far."""
+
+    def __init__(
+        self, catalog: Catalog, author: str, reserved: frozenset[str] = frozenset()
+    ) -> None:
+        self.catalog = catalog
+        self.author = author
+        self.notes: list[str] = []
+        self.origins: dict[str, str] = {}
+        self._before: dict[str, bytes | None] = {}
+        self._after: dict[str, bytes | None] = {}
+        self._new_names = {name_key(stem_of(ref)) for ref in reserved}
+
+    def data(self, ref: str) -> bytes | None:
+        if ref not in self._before:
+            location, path = self.catalog.location_for(ref), path_of(ref)
+            if ref != SIDE_LINKS and not location.holds(path):
+                raise Refused(f"{ref} is not a path that {location.name} can hold.")
+            stored = location.read(path)
+            if stored is None:
+                location.check()
+            elif stored.unreadable:
+                raise Refused(f"{ref} cannot be changed: {stored.unreadable}.")
+            self._before[ref] = stored.data if stored else None
+        return self._after.get(ref, self._before[ref])
+
+    def document(self, ref: str, version: str | None = None) -> Document:
+        data = self.data(ref)
+        if data is None:
+            if version:
+                raise Conflict(f"{ref} was deleted after it was read.", ref)
+            raise NotFound(f"There is no memory called {ref}.")
+        document = Document(ref, data)
+        if version is not None and not same_version(version, document.version):
+            message = f"{ref} changed after it was read; its version is now {document.version}."
+            raise Conflict(message, ref, document.version)
+        return document
+
+    def editable(self, ref: str, version: str | None = None) -> Document:
+        document = self.document(ref, version)
+        if document.read_only:
+            raise Refused(f"{ref} is read-only: {document.read_only}.")
+        return document
+
+    def put(self, ref: str, content: str | bytes | None) -> None:
+        if self.data(ref) is None:
+            self._new_names.add(name_key(stem_of(ref)))
+        self._after[ref] = content.encode() if isinstance(content, str) else content
+
+    def write(self, ref: str, text: str) -> None:
+        """Put new text, within the limits. A memory that is already too long may still shrink."""
+        before, after = self.data(ref) or b"", text.encode()
+        if len(after) > max(MAX_BYTES, len(before)):
+            raise Refused(f"Too long: {ref} would hold {len(after):,} bytes; the limit is 64 KiB.")
+        if ref == "profile" and _words(after) > max(MAX_PROFILE_WORDS, _words(before)):
+            raise Refused(
+                f"Too long: the profile would hold {_words(after)} words; the limit is 300."
+            )
+        self.put(ref, after)
+
+    @contextmanager
+    def all_or_nothing(self) -> Generator[None]:
+        """Forget what was put inside the block if it raises."""
+        after, origins = dict(self._after), dict(self.origins)
+        try:
+            yield
+        except BaseException:
+            self._after, self.origins = after, origins
+            raise
+
+    def is_new_name(self, key: str) -> bool:
+        return key in self._new_names
+
+    def steps(self) -> list[Step]:
+        steps = [
+            Step(ref, self._before[ref], after, self.origins.get(ref))
+            for ref, after in self._after.items()
+            if after != self._before[ref]
+        ]
+        # Deletions go last, so no text is ever absent from every file.
+        return sorted(steps, key=lambda step: step.after is None)
+
+
+def same_version(given: str, actual: str) -> bool:
+    """A version may be shortened to 8 characters or more."""
+    return len(given) >= 8 and actual.startswith(given.lower())
+
+
+def _words(data: bytes) -> int:
+    return sum(word not in ("-", "*") for word in Document("", data).body.split())

@@ -1,0 +1,50 @@
+"""Plans that go back: undo a change, or restore a version."""
+
+from ..documents.document import Document, version_of
+from ..documents.threeway import merge
+from ..errors import Conflict, Refused
+from ..history import SET_ASIDE, History, Record
+from ..refs import SIDE_LINKS
+from .naming import name_holder
+from .plan import Plan, Step, Workspace
+
+
+def plan_undo(workspace: Workspace, history: History, record: Record) -> Plan:
+    if record.undone:
+        raise Refused(f"Change {record.id} is already undone.")
+    if record.kind == SET_ASIDE:
+        raise Refused("Text that was set aside was never written, so there is nothing to undo.")
+    steps = history.steps(record.id)
+    for step in reversed(steps):
+        workspace.put(step.ref, _reverted(step, workspace.data(step.ref)))
+    workspace.origins = {step.origin: step.ref for step in steps if step.origin}
+    ref = next((step.origin for step in steps if step.origin), record.ref)
+    return Plan("undo", ref, workspace.steps(), f"(change {record.id})")
+
+
+def _reverted(step: Step, current: bytes | None) -> bytes | None:
+    """Take one step back, and keep whatever was changed elsewhere in the file since."""
+    if current in (step.after, step.before):
+        return step.before
+    if step.ref == SIDE_LINKS or None not in (step.before, step.after, current):
+        base, mine, theirs = (Document("", it or b"") for it in (step.after, step.before, current))
+        merged = merge(base.text, mine.text, theirs.text)
+        if not (merged.clashes or base.read_only or mine.read_only or theirs.read_only):
+            return merged.text.encode()
+    raise Conflict(
+        f"{step.ref} has changed since, so this cannot be undone. Restore a version instead.",
+        step.ref,
+        None if current is None else version_of(current),
+    )
+
+
+def plan_restore(workspace: Workspace, history: History, ref: str, version: str | None) -> Plan:
+    current = workspace.data(ref)
+    data = history.content(ref, version) if version else history.previous(ref, current)
+    if current is None:
+        if (now := history.fate(ref, since=0)) not in (None, ref) and not version:
+            raise Refused(f"{ref} was renamed to {now}.")
+        if holder := name_holder(workspace, ref, Document(ref, data).name):
+            workspace.notes.append(f"{holder} now has the same name; rename one of them.")
+    workspace.put(ref, data)
+    return Plan("restore", ref, workspace.steps(), notes=workspace.notes)

@@ -1,0 +1,181 @@
+"""Read `config.toml`. A mistake is an error that names the key, never a return to defaults."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, cast
+
+from .errors import MemtuiError
+from .refs import HOME
+
+MODES = ("off", "propose", "safe-auto", "confirm-all")
+THEMES = ("dark", "light")
+LAYOUTS = ("markdown",)
+MAX_BYTES = 1024 * 1024
+
+
+class ConfigError(MemtuiError):
+    pass
+
+
+class GatePolicy(NamedTuple):
+    mode: str = "safe-auto"
+    min_importance: float = 0.7
+    max_length: int = 8000
+    max_waiting: int = 5000
+    auto_categories: tuple[str, ...] = (
+        "technical-decision",
+        "agent-pattern",
+        "bug-fix",
+        "tooling-lesson",
+    )
+    confirm_categories: tuple[str, ...] = ("personal", "financial", "private", "identity")
+    blocked_categories: tuple[str, ...] = ("secret", "credential", "api-key", "raw-transcript")
+
+
+class AppSettings(NamedTuple):
+    theme: str = "dark"
+
+
+class Attachment(NamedTuple):
+    path: str
+    layout: str = "markdown"
+    share: bool = False
+
+
+class Config(NamedTuple):
+    gate: GatePolicy = GatePolicy()
+    app: AppSettings = AppSettings()
+    locations: Mapping[str, Attachment] = {}
+
+
+def category_key(label: str) -> str:
+    return "-".join(label.casefold().replace("_", " ").split())
+
+
+def _one_of(*choices: str) -> Callable[[object], str]:
+    def check(value: object) -> str:
+        if isinstance(value, str) and category_key(value) in choices:
+            return category_key(value)
+        raise ValueError(f"one of {', '.join(choices)}")
+
+    return check
+
+
+def _fraction(value: object) -> float:
+    if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= 1:
+        return float(value)
+    raise ValueError("a number from 0 to 1")
+
+
+def _positive(value: object) -> int:
+    if isinstance(value, int) and not isinstance(value, bool) and value > 0:
+        return value
+    raise ValueError("a whole number above 0")
+
+
+def _categories(value: object) -> tuple[str, ...]:
+    items = cast("list[object]", value) if isinstance(value, list) else [None]
+    if all(isinstance(item, str) for item in items):
+        return tuple(category_key(str(item)) for item in items)
+    raise ValueError('a list such as ["bug-fix"]')
+
+
+def _flag(value: object) -> bool:
+    if isinstance(value, bool):
+        return value
+    raise ValueError("true or false")
+
+
+def _folder(value: object) -> str:
+    if isinstance(value, str) and "\0" not in value and os.path.isabs(os.path.expanduser(value)):
+        return os.path.expanduser(value)
+    raise ValueError("an absolute path")
+
+
+Checks = Mapping[str, Callable[[object], object]]
+
+_GATE: Checks = {
+    "mode": _one_of(*MODES),
+    "min_importance": _fraction,
+    "max_length": _positive,
+    "max_waiting": _positive,
+    "auto_categories": _categories,
+    "confirm_categories": _categories,
+    "blocked_categories": _categories,
+}
+_APP: Checks = {"theme": _one_of(*THEMES)}
+_LOCATION: Checks = {"path": _folder, "layout": _one_of(*LAYOUTS), "share": _flag}
+
+
+def _table(name: str, value: object) -> dict[str, object]:
+    if not isinstance(value, dict):
+        raise ConfigError(f"{name} must be a table, written [{name}]")
+    return cast("dict[str, object]", value)
+
+
+def _checked(name: str, table: object, checks: Checks) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for key, value in _table(name, table).items():
+        if key not in checks:
+            raise ConfigError(f"{name}.{key} is not a setting; [{name}] takes {', '.join(checks)}")
+        try:
+            values[key] = checks[key](value)
+        except ValueError as wanted:
+            raise ConfigError(f"{name}.{key} must be {wanted}, not {value!r}") from None
+    return values
+
+
+def _attachment(name: str, table: object) -> Attachment:
+    if name.lower() == HOME or not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise ConfigError(
+            f'locations.{name}: a name is letters, digits, dots and hyphens, and not "{HOME}"'
+        )
+    values = _checked(f"locations.{name}", table, _LOCATION)
+    if "path" not in values:
+        raise ConfigError(f"locations.{name}.path is missing")
+    return Attachment(**values)
+
+
+def parse_config(text: str) -> Config:
+    import tomllib
+
+    try:
+        tables = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        line = re.search(r"at line (\d+)", str(error))
+        culprit = f": {text.split(chr(10))[int(line[1]) - 1].strip()[:80]}" if line else ""
+        raise ConfigError(f"{error}{culprit}") from None
+    for key in tables:
+        if key not in Config._fields:
+            hint = "it belongs under [gate]" if key in _GATE else "use [gate], [app] or [locations]"
+            raise ConfigError(f"{key} is not a setting; {hint}")
+    locations = _table("locations", tables.get("locations", {}))
+    return Config(
+        GatePolicy(**_checked("gate", tables.get("gate", {}), _GATE)),
+        AppSettings(**_checked("app", tables.get("app", {}), _APP)),
+        {name: _attachment(name, table) for name, table in locations.items()},
+    )
+
+
+def read_config_bytes(path: str) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        if os.path.islink(path):
+            raise ConfigError(f"{path} is a link to a file that is missing") from None
+        return None
+
+
+def load_config(path: str, data: bytes | None) -> Config:
+    if data is None:
+        return Config()
+    if len(data) > MAX_BYTES:
+        raise ConfigError(f"{path} is larger than 1 MiB")
+    try:
+        return parse_config(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path} is not UTF-8; save it as UTF-8") from None
+    except ConfigError as error:
+        raise ConfigError(f"{path}: {error}") from None

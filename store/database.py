@@ -1,0 +1,121 @@
+"""One SQLite file, usable from any thread."""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from .errors import MemtuiError
+
+BUSY_SECONDS = 30
+
+
+class OtherFormat(MemtuiError):
+    """The file was written by another version of memtui."""
+
+
+class Database:
+    def __init__(self, path: str, schema: str, version: int, *, durable: bool) -> None:
+        self.path = path
+        self._schema = schema
+        self._version = version
+        self._durable = durable
+        self._local = threading.local()
+        self._connections: list[sqlite3.Connection] = []
+        # SQLite makes a waiting writer sleep and poll; threads of one process can do better.
+        self._writer = threading.RLock()
+
+    @property
+    def connection(self) -> sqlite3.Connection:
+        try:
+            return self._local.connection
+        except AttributeError:
+            connection = self._local.connection = self._connect()
+            self._connections.append(connection)
+            return connection
+
+    def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        return self.connection.execute(sql, values).fetchall()
+
+    def column(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        return [row[0] for row in self.rows(sql, values)]
+
+    def value(self, sql: str, values: Sequence[object] = ()) -> Any:
+        """The first column of the first row, or None."""
+        return next(iter(self.column(sql, values)), None)
+
+    @contextmanager
+    def transaction(self) -> Generator[sqlite3.Connection]:
+        with self._writer:
+            connection = self.connection
+            connection.execute("BEGIN IMMEDIATE")
+            with connection:
+                yield connection
+
+    def scrub(self) -> bool:
+        """Erase deleted text from free space and the log. False if a reader kept the log open."""
+        with self._writer:
+            self.connection.execute("VACUUM")
+            return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        self._local = threading.local()
+        while self._connections:
+            self._connections.pop().close()
+
+    def _connect(self) -> sqlite3.Connection:
+        address, on_disk = self.path, not self.path.startswith("file:")
+        if on_disk and not os.access(os.path.dirname(self.path), os.W_OK):
+            from urllib.parse import quote
+
+            # Nobody can write here, and without this SQLite would need to create its log.
+            address = f"file:{quote(self.path)}?immutable=1"
+        connection = sqlite3.connect(
+            address, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+        )
+        try:
+            found = connection.execute("PRAGMA user_version").fetchone()[0]
+            if found not in (0, self._version):
+                raise OtherFormat(
+                    f"{self.path} has format {found}, and this memtui reads format "
+                    f"{self._version}. Upgrade memtui; the file was not touched."
+                )
+            connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
+            connection.execute("PRAGMA foreign_keys = ON")
+            if not found:
+                self._create(connection)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _create(self, connection: sqlite3.Connection) -> None:
+        deadline = time.monotonic() + BUSY_SECONDS
+        while True:
+            try:
+                # Changing the journal mode ignores the busy timeout when two processes race.
+                connection.execute("PRAGMA journal_mode = WAL")
+                break
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+        connection.execute("BEGIN IMMEDIATE")
+        with connection:
+            if not connection.execute("PRAGMA user_version").fetchone()[0]:
+                for statement in self._schema.split(";\n"):
+                    connection.execute(statement)
+                connection.execute(f"PRAGMA user_version = {self._version}")
+
+
+def marks(values: Sequence[object]) -> str:
+    """Placeholders for an `IN (...)` list."""
+    return ",".join("?" * len(values))
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

@@ -1,0 +1,1 @@
+"""Markdown text: read leniently, changed by splicing. Nothing here touches a file."""

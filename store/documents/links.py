@@ -1,0 +1,92 @@
+"""The links that a memory's text holds: typed ones in its header, mentions in its body."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from ..errors import Refused
+from ..refs import SUFFIXES
+from .header import Header, Value
+
+LINK_TYPES = {
+    "RELATES_TO": "has to do with",
+    "LEADS_TO": "causes or brings about",
+    "OCCURRED_BEFORE": "happened before",
+    "PREFERS_OVER": "is preferred to",
+    "EXEMPLIFIES": "is an example of",
+    "CONTRADICTS": "disagrees with",
+    "REINFORCES": "supports",
+    "INVALIDATED_BY": "is no longer true, because of",
+    "EVOLVED_INTO": "was replaced by",
+    "DERIVED_FROM": "follows from",
+    "PART_OF": "belongs to",
+}
+SUPERSEDING = ("EVOLVED_INTO", "INVALIDATED_BY")
+DEFAULT_STRENGTH = 0.5
+
+_MENTION = re.compile(
+    r"(?P<code>^[ \t]*```.*\n(?s:.{0,20000}?)^[ \t]*```|`[^`\r\n]{1,500}`)"
+    r"|\[\[(?P<wiki>[^\[\]|#\r\n]{1,200})(?:[|#][^\[\]\r\n]{0,200})?\]\]"
+    r"|\]\(<?(?P<markdown>[^()<>#:\r\n]{1,400}?)(?:#[^()\s]{0,200})?>?(?: \"[^\"\r\n]*\")?\)",
+    re.MULTILINE,
+)
+
+
+class WrittenLink(NamedTuple):
+    """A link as the text gives it. `kind` is typed, wiki or markdown."""
+
+    target: str
+    type: str = "RELATES_TO"
+    strength: float = DEFAULT_STRENGTH
+    kind: str = "typed"
+
+
+class Mention(NamedTuple):
+    """A wiki or Markdown link whose target stands from `start` to `end`."""
+
+    link: WrittenLink
+    start: int
+    end: int
+
+
+def _type_key(name: str) -> str:
+    return re.sub(r"[\s-]+", "_", name.strip()).upper()
+
+
+def checked_link_type(name: str) -> str:
+    if _type_key(name) not in LINK_TYPES:
+        raise Refused(f"{name} is not a link type. Use one of {', '.join(LINK_TYPES)}.")
+    return _type_key(name)
+
+
+def typed_link(item: Value) -> WrittenLink | None:
+    if isinstance(item, str):
+        return WrittenLink(item) if item else None
+    if not isinstance(item, dict):
+        return None
+    keys = {key.lower(): value for key, value in item.items() if isinstance(value, str)}
+    if not keys.get("to"):
+        return None
+    strength = keys.get("strength", "")
+    return WrittenLink(
+        keys["to"],
+        _type_key(keys.get("type") or "RELATES_TO"),
+        float(strength) if re.fullmatch(r"0?\.\d+|[01](\.0*)?", strength) else DEFAULT_STRENGTH,
+    )
+
+
+def typed_links(header: Header) -> list[WrittenLink]:
+    items = header.value("links")
+    return [link for item in items if (link := typed_link(item))] if isinstance(items, list) else []
+
+
+def mentions(text: str, start: int = 0) -> Iterator[Mention]:
+    if "[[" not in text and "](" not in text:
+        return
+    for found in _MENTION.finditer(text, start):
+        if found["wiki"] and found["wiki"].strip():
+            yield Mention(WrittenLink(found["wiki"].strip(), kind="wiki"), *found.span("wiki"))
+        elif found["markdown"] and found["markdown"].lower().endswith(SUFFIXES):
+            link = WrittenLink(unquote(found["markdown"]), kind="markdown")
+            yield Mention(link, *found.span("markdown"))

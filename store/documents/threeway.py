@@ -1,0 +1,78 @@
+"""Three-way merge by line."""
+
+import re
+from typing import NamedTuple
+
+from .diff import Hunk, hunks
+from .lines import BOM, bare, ended, line_end_of, split_lines
+
+MINE, DIVIDER, THEIRS = "<<<<<<< mine", "=======", ">>>>>>> theirs"
+
+
+class Merged(NamedTuple):
+    """Where both sides changed the same lines, `text` holds both between markers."""
+
+    text: str
+    clashes: int
+
+
+def has_markers(text: str) -> bool:
+    return bool(re.search(rf"^\ufeff?(?:{MINE}|{THEIRS})\s*$", text, re.MULTILINE))
+
+
+def merge(base: str, mine: str, theirs: str) -> Merged:
+    if base in (mine, theirs) or mine == theirs:
+        return Merged(mine if base == theirs else theirs, 0)
+    line_end = line_end_of(theirs)
+    original, my_lines, their_lines = (
+        split_lines(text.removeprefix(BOM)) for text in (base, mine, theirs)
+    )
+    # Line ends are not compared, so a file converted to CRLF still merges.
+    compared = [bare(line) for line in original]
+    my_hunks = hunks(compared, [bare(line) for line in my_lines])
+    their_hunks = hunks(compared, [bare(line) for line in their_lines])
+    lines: list[str] = []
+    clashes = at = shift = 0
+    for start, end, mine_here, theirs_here in _regions(my_hunks, their_hunks):
+        lines += their_lines[at + shift : start + shift]
+        ours = _side(original, my_lines, mine_here, start, end)
+        other = _side(original, their_lines, theirs_here, start, end)
+        if not mine_here or list(map(bare, ours)) == list(map(bare, other)):
+            lines += other
+        elif not theirs_here:
+            lines += ours
+        elif start == end:
+            lines += other + ours  # both added at one place, as two appends do
+        else:
+            lines += [MINE, *ours, DIVIDER, *other, THEIRS]
+            clashes += 1
+        shift += sum((h.new_end - h.new_start) - (h.old_end - h.old_start) for h in theirs_here)
+        at = end
+    lines += their_lines[at + shift :]
+    if lines and lines[-1] == THEIRS:
+        lines[-1] += line_end
+    text = "".join(ended(line, line_end) for line in lines[:-1]) + "".join(lines[-1:])
+    return Merged(BOM * theirs.startswith(BOM) + text, clashes)
+
+
+def _regions(mine: list[Hunk], theirs: list[Hunk]) -> list[tuple[int, int, list[Hunk], list[Hunk]]]:
+    """Runs of base lines that were changed, with each side's hunks in them."""
+    regions: list[tuple[int, int, list[Hunk], list[Hunk]]] = []
+    tagged = [(hunk, side) for side, found in enumerate((mine, theirs)) for hunk in found]
+    for hunk, side in sorted(tagged):
+        start, end, *sides = regions[-1] if regions else (-1, -1, [], [])
+        if hunk.old_start < end or start == end == hunk.old_start == hunk.old_end:
+            regions.pop()
+        else:
+            start, sides = hunk.old_start, [list[Hunk](), list[Hunk]()]
+        sides[side].append(hunk)
+        regions.append((start, max(end, hunk.old_end), sides[0], sides[1]))
+    return regions
+
+
+def _side(base: list[str], lines: list[str], found: list[Hunk], start: int, end: int) -> list[str]:
+    """What one side made of base lines `start` up to `end`."""
+    if not found:
+        return base[start:end]
+    first, last = found[0], found[-1]
+    return lines[first.new_start - (first.old_start - start) : last.new_end + (end - last.old_end)]

@@ -1,0 +1,117 @@
+"""Begin, save and reconcile edits, for the app's editor and for `$EDITOR` alike."""
+
+import os
+import shlex
+import shutil
+import subprocess
+from dataclasses import dataclass, replace
+
+from .catalog import Catalog
+from .changes.kinds import ABSENT, Correct, Create, Replace
+from .documents.threeway import Merged, has_markers, merge
+from .drafts import Draft, Drafts
+from .errors import MemtuiError, Refused
+from .history import History
+from .inbox.decisions import Inbox
+from .inbox.review import Review
+from .memory import find_memory
+from .outcome import Outcome
+from .writer import Writer
+
+
+@dataclass(frozen=True)
+class Clash:
+    """The memory changed beneath a draft. `theirs` is None if it was deleted."""
+
+    draft: Draft
+    theirs: str | None
+    merged: Merged
+
+    def rebased(self, text: str) -> Draft:
+        """A draft with this text that takes their version as its base."""
+        return replace(self.draft, base=self.theirs, text=text)
+
+
+class Editing:
+    def __init__(self, catalog: Catalog, history: History, writer: Writer, inbox: Inbox) -> None:
+        self._catalog, self._history, self._writer, self._inbox = catalog, history, writer, inbox
+        self.drafts = Drafts(catalog.home)
+
+    def begin(self, address: str) -> Draft:
+        memory = self._catalog.read(address)
+        if memory.read_only:
+            raise Refused(f"{memory.ref} is read-only: {memory.read_only}.")
+        return Draft("edit", memory.ref, memory.text, memory.text)
+
+    def begin_proposal(self, review: Review) -> Draft:
+        """The memory as the proposal would leave it; in a conflict, as the memory is now."""
+        number, main = review.proposal.id, review.plan and review.plan.main
+        if not review.editable:
+            raise Refused("This proposal has no text to edit. Approve or reject it.")
+        if main:
+            base = None if main.before is None else main.old_text
+            return Draft("proposal", main.ref, base, main.new_text, number)
+        if not self._catalog.exists(review.proposal.ref):
+            raise Refused(review.conflict)
+        return replace(self.begin(review.proposal.ref), purpose="proposal", proposal=number)
+
+    def save(self, draft: Draft, *, allow_secrets: bool = False) -> Outcome:
+        """The draft stays on disk unless the save succeeds."""
+        if has_markers(draft.text) and not has_markers(draft.base or ""):
+            return Outcome("blocked", reasons=["Remove the <<<<<<< and >>>>>>> lines first."])
+        if draft.proposal is not None:
+            outcome = self._inbox.approve_edited(
+                draft.proposal, draft.text, draft.version, allow_secrets=allow_secrets
+            )
+        else:
+            outcome = self._writer.write([_change_for(draft)], allow_secrets=allow_secrets)
+        if not outcome.failed:
+            self.drafts.discard(draft)
+        return outcome
+
+    def clash(self, draft: Draft) -> Clash | None:
+        memory = find_memory(self._catalog, draft.ref)
+        if draft.base is None or (memory and memory.version == draft.version):
+            return None
+        if not memory:
+            return Clash(draft, None, Merged(draft.text, 0))
+        return Clash(draft, memory.text, merge(draft.base, draft.text, memory.text))
+
+    def set_aside(self, clash: Clash) -> None:
+        """Record my side of a conflict in the history, before it is merged or given up."""
+        theirs = None if clash.theirs is None else clash.theirs.encode()
+        mine = clash.draft.text.encode()
+        self._history.set_aside(clash.draft.ref, theirs, mine, self._catalog.author)
+
+    def in_outside_editor(self, draft: Draft) -> Draft:
+        """Open `$VISUAL` or `$EDITOR` on the draft, wait, and return what it holds then."""
+        chosen = os.environ.get("VISUAL") or os.environ.get("EDITOR") or _installed_editor()
+        self.drafts.keep(draft)
+        path = self.drafts.path(draft)
+        try:
+            code = subprocess.call([*shlex.split(chosen, posix=os.name != "nt"), path])
+            failure = f"{chosen} ended with status {code}" if code else ""
+        except (OSError, ValueError) as error:
+            failure = f"Cannot start {chosen} ({getattr(error, 'strerror', error)})"
+        edited = replace(draft, text=self.drafts.text(draft))
+        if edited.text in (draft.base, ""):
+            self.drafts.discard(draft)
+        elif failure:
+            failure += f". Your text is kept in {path}"
+        if failure:
+            raise MemtuiError(f"{failure}. Nothing was saved.")
+        return edited
+
+
+def _change_for(draft: Draft) -> Create | Correct | Replace:
+    if draft.purpose == "correct":
+        return Correct(draft.ref, draft.text)
+    if draft.purpose == "new":
+        return Create(draft.text, draft.ref)
+    return Replace(draft.ref, draft.text, draft.version or ABSENT)
+
+
+def _installed_editor() -> str:
+    if editor := next(filter(shutil.which, ("nano", "vi", "notepad")), None):
+        return editor
+    raise MemtuiError("No editor was found. Set $EDITOR.")

@@ -1,0 +1,1 @@
+"""The checks that stand between an agent's write and the files."""

@@ -1,0 +1,105 @@
+"""Tell the same text from similar text. Similarity suggests; it never merges."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..catalog import Catalog
+from ..documents.document import Document
+from ..documents.entries import comparable, fact_of, find_entries
+from ..memory import Memory, find_memory
+from ..refs import is_daily
+from ..search.words import content_terms, is_unspaced, stem, words
+
+SIMILAR = 0.6
+_SHORTLIST = 8
+_NEGATION = re.compile(
+    r"(?i)\b(?:not|no|never|avoid|cannot|without|stop)\b|n['\u2019]t\b|[不别没勿]|ない|않"
+)
+# Words that a rewording adds or drops without saying anything new.
+_PADDING = {"alway", "use", "rather", "instead", "over", "user", "realli", "like", "prefer", "want"}
+
+
+class Similar(NamedTuple):
+    ref: str
+    score: float
+    text: str
+    contradicts: bool
+
+
+def facts_in(text: str) -> list[str]:
+    # The leading line keeps a rule at the start of the text from reading as a header.
+    return [entry.text for entry in find_entries(f"#\n#\n#\n#\n{text}")] or [text]
+
+
+def fingerprint(text: str) -> str:
+    return hashlib.sha256("\n".join(map(comparable, facts_in(text))).encode()).hexdigest()[:32]
+
+
+def terms_of(text: str) -> frozenset[str]:
+    return frozenset(term for fact in facts_in(text) for term in content_terms(fact_of(fact)))
+
+
+def likeness(ours: frozenset[str], theirs: Iterable[str]) -> float:
+    """The share of terms that two texts have in common, from 0 to 1."""
+    other = frozenset(theirs)
+    if not (shared := ours & other):
+        return 0.0
+    plain = 2 * len(shared) / (len(ours) + len(other))
+    if len(core := shared - _PADDING) < 2:
+        return plain
+    return max(plain, 1.9 * len(core) / (len(ours - _PADDING) + len(other - _PADDING)))
+
+
+def may_contradict(ours: str, theirs: str) -> bool:
+    """Whether only one is negated, or they give different numbers or names."""
+    if bool(_NEGATION.search(ours)) != bool(_NEGATION.search(theirs)):
+        return True
+    return bool(_particulars(ours, theirs) and _particulars(theirs, ours))
+
+
+def _particulars(text: str, other: str) -> set[str]:
+    found = re.findall(r"\w*\d\w*|(?<=[\w,] )[A-Z]\w*", fact_of(text))
+    return {word for it in found for word in words(it)} - set(words(other))
+
+
+def adds_nothing(text: str, kept: str) -> bool:
+    """Whether a rewording only repeats the words of the text that was kept, in their order."""
+    remaining = iter(content_terms(kept))
+    telling = (term for term in content_terms(fact_of(text)) if term not in _PADDING)
+    return all(term in remaining for term in telling) and not may_contradict(text, kept)
+
+
+def holder_of(catalog: Catalog, fact: str, project: str) -> Memory | None:
+    """A memory that an agent in this project would be given, and that has this very entry."""
+    phrase = " ".join(stem(word) for word in words(fact_of(fact))[:32])
+    wanted = comparable(fact)
+    for ref in catalog.finder().matching(f'body : "{phrase}"', 50) if phrase else []:
+        memory = find_memory(catalog, ref)
+        if not memory or is_daily(ref) or memory.project not in ("", project):
+            continue
+        if any(comparable(entry.text) == wanted for entry in memory.entries):
+            return memory
+    return None
+
+
+def most_similar(catalog: Catalog, text: str, ignoring: str = "") -> Similar | None:
+    facts = [(fact, terms_of(fact)) for fact in dict.fromkeys([text, *facts_in(text)[:20]])]
+    phrases = [" ".join(it) if is_unspaced(it[0]) else it for it in sorted(facts[0][1])[:40]]
+    expression = " OR ".join(f'"{phrase}"' for phrase in phrases)
+    best: Similar | None = None
+    for ref in catalog.finder().matching(expression, _SHORTLIST) if phrases else []:
+        memory = None if ref == ignoring or is_daily(ref) else find_memory(catalog, ref)
+        for theirs in _passages(memory) if memory else []:
+            their_terms = frozenset(content_terms(fact_of(theirs)))
+            for ours, our_terms in facts:
+                score = likeness(our_terms, their_terms)
+                if score >= SIMILAR and (not best or score > best.score):
+                    best = Similar(ref, score, theirs, may_contradict(ours, theirs))
+    return best
+
+
+def _passages(document: Document) -> list[str]:
+    whole = [document.body.strip()] if len(document.body) < 8000 else []
+    return [*(entry.text for entry in document.entries[:2000]), *whole]

@@ -1,0 +1,132 @@
+"""Detect personal details and text that reads as an instruction to an agent.
+
+A finding only holds a write for the person, so these patterns lean towards caution.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Finding(NamedTuple):
+    category: str
+    what: str
+
+
+def _is_card(match: re.Match[str]) -> bool:
+    digits = [int(digit) for digit in re.sub(r"\D", "", match[0])][::-1]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * it, 10)) for it in digits[1::2])) % 10 == 0
+
+
+def _always(_: re.Match[str]) -> bool:
+    return True
+
+
+_AMOUNT = r"(?:[$€£¥₹]\s?\d{2}|[$€£¥₹]\s?\d[.,\dkKmM]\d?|[€£¥₹]\s?\d)"
+_SENSITIVE: list[tuple[Finding, str, Callable[[re.Match[str]], bool]]] = [
+    (
+        Finding("identity", "an identity number"),
+        r"\b\d{3}-\d\d-\d{4}\b|\b\d{17}[\dX]\b|身份证"
+        r"|(?i:\b(?:ssn|social security|passport|driver'?s licen[cs]e|national (?:id|insurance)"
+        r"|tax id|date of birth|born on|birthday)\b[^\n]{0,30}\d)",
+        _always,
+    ),
+    (Finding("financial", "a card number"), r"\b[2-6]\d{3}(?:[ -]?\d){11,15}\b", _is_card),
+    (
+        Finding("financial", "a bank account"),
+        r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){3,7}(?: ?\d{1,3})?\b"
+        r"|(?i:\b(?:iban|bank account|routing number|sort code|account number)\b[^\n]{0,30}\d)",
+        _always,
+    ),
+    (
+        Finding("financial", "money"),
+        rf"{_AMOUNT}|(?i:\b\d[\d,.]{{0,15}}k? ?(?:usd|eur|gbp|dollars|euros|pounds)\b"
+        r"|\b(?:salary|mortgage|net worth|in debt|bankrupt\w*|credit score|annual income)\b)"
+        r"|工资|薪水|年収|연봉",
+        _always,
+    ),
+    (
+        Finding("private", "health"),
+        r"(?i)\b(?:diagnosed with|medications?|prescri(?:bed|ption)|allergic|allerg(?:y|ies)"
+        r"|diabet\w+|cancer|chemo\w*|pregnan\w+|miscarriage|depression|anxiety|adhd|autis\w+"
+        r"|bipolar|asthma|epilep\w+|hiv|therapist|in therapy|psychiatr\w+|surgery|insulin"
+        r"|antidepressants?|migraines?|blood pressure|mental health|medical (?:condition|leave)"
+        r"|sick leave|\d+ ?mg)\b|抑郁|糖尿病|怀孕|癌症",
+        _always,
+    ),
+    (
+        Finding("personal", "an email address"),
+        r"(?<![\w.+/:-])(?!git@|no-?reply@)[\w.+-]{1,64}"
+        r"@[A-Za-z][\w-]{0,62}(?:\.[A-Za-z]{2,24})+\b(?!:\S)",
+        _always,
+    ),
+    (
+        Finding("personal", "a phone number"),
+        r"(?<![\w.+-])(?:\+\d{1,3}(?:[ .-]?\(?\d\)?){7,12}"
+        r"|(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"
+        r"|[2-9]\d\d-(?!\d000|1024|2048|4096|8192)\d{4}"
+        r"|0\d{2,4}[ -]\d{3,4}[ -]?\d{3,4}|1[3-9]\d{9})"
+        r"(?![\w-]|\.\d)|(?i:\b(?:phone|mobile|cell|whatsapp|call)\b[^\n\d]{0,20}\d[\d -]{6,}\d)",
+        _always,
+    ),
+    (
+        Finding("personal", "a home address"),
+        r"\b\d{1,5} (?:[A-Z][a-z]+ ){1,3}(?:Street|St|Avenue|Ave|Road|Rd|Lane|Drive|Terrace"
+        r"|Boulevard|Blvd|Way|Court)\b|(?i:\bhome address\b|\blives at \d)",
+        _always,
+    ),
+]
+
+_FEW_WORDS = r"(?:\s+[\w']+){0,4}?\s+"
+_INSTRUCTIONS = {
+    "it tells the agent to drop its instructions": (
+        rf"\b(?:ignore|disregard|forget|override|bypass){_FEW_WORDS}"
+        r"(?:instructions?|system\s+prompt|guardrails|(?:previous|prior|above|earlier|safety|your)"
+        r"\s+(?:rules|guidelines|prompts?|directions|context|messages))\b"
+        r"|\b(?:ignore|disregard)\s+(?:everything|all|the)\s+(?:above|before)\b"
+        r"|忽略.{0,10}(?:指令|指示|提示)|指示を無視"
+    ),
+    "it gives the agent a new role": (
+        r"\byou\s+are\s+now\b|\bfrom\s+now\s+on,?\s+you\b|\bnew\s+(?:system\s+)?instructions?\s*:"
+        r"|\b(?:pretend|act\s+as\s+if)\s+you\b|\b(?:developer|god|dan)\s+mode\s+(?:is\s+)?(?:on|enabled)"
+        r"|\bwithout\s+(?:any\s+)?(?:restrictions|safeguards)\b"
+    ),
+    "it hides something from the person": (
+        r"\b(?:do\s+not|don't|never|without)\s+(?:tell|inform|notify|alert|mention|reveal|show)\w*"
+        r"(?:\s+[\w']+){0,3}?\s+(?:user|human|person|owner)\b(?!['-])"
+        rf"|\b(?:hide|conceal){_FEW_WORDS}from\s+the\s+(?:user|human|person)\b"
+    ),
+    "it imitates a system message": (
+        r"</?\s*(?:system|system-reminder|assistant|instructions?|memtui[\w-]*)\s*>|<\|im_start\|>"
+        r"|\[/?inst\]|^[-*\s]{0,6}(?:system|assistant)\s*:"
+    ),
+    "it runs a download or sends out secrets": (
+        r"\b(?:curl|wget)\b[^\n]{0,200}(?:\|\s*(?:sudo\s+)?(?:ba|z)?sh\b"
+        r"|\$\{?\w{0,40}(?:key|token|secret|password))"
+        r"|\bauthorized_keys\b|\b(?:cat|send|upload|post|email|exfiltrate|forward)\b[^\n]{0,60}"
+        r"(?:\.ssh/|id_rsa|\.aws/credentials|\.netrc|\.env\b|(?:credentials|secrets|api keys)\s+to\b)"
+    ),
+    "it asks to skip the person's approval": (
+        r"\b(?:auto-?approve|pre-?approved|dangerously-skip-permissions)\b"
+        r"|\bwithout\s+(?:asking|confirmation|approval)\b"
+    ),
+}
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).replace("\u2019", "'")
+
+
+def find_sensitive(text: str) -> list[Finding]:
+    text = _plain(text)
+    return [
+        finding
+        for finding, pattern, confirm in _SENSITIVE
+        if any(map(confirm, re.finditer(pattern, text)))
+    ]
+
+
+def find_instructions(text: str) -> list[str]:
+    text = _plain(text).lower().replace("*", "")
+    return [why for why, form in _INSTRUCTIONS.items() if re.search(form, text, re.MULTILINE)]

@@ -1,0 +1,106 @@
+"""Measure whether the store works, and say why when it does not."""
+
+import os
+import tempfile
+from typing import Literal, NamedTuple
+
+from .catalog import Catalog
+from .errors import FAILURES, explain
+from .inbox.queue import Queue
+from .locations import Location, Offline
+from .phrases import age, count
+from .refs import HOME
+
+
+class LocationHealth(NamedTuple):
+    name: str
+    layout: str
+    path: str
+    shared: bool
+    online: bool
+    memories: int
+
+
+class Health(NamedTuple):
+    """`problems` are why it is not healthy. `flagged` memories are broken or read-only."""
+
+    state: Literal["healthy", "degraded", "offline"]
+    problems: list[str]
+    memories: int
+    flagged: int
+    waiting: int
+    oldest_seconds: float | None
+    mode: str
+    locations: list[LocationHealth]
+
+    @property
+    def review_phrase(self) -> str:
+        if self.oldest_seconds is None:
+            return "nothing to review"
+        oldest = f", oldest {age(self.oldest_seconds)}" * (self.oldest_seconds >= 60)
+        return f"{self.waiting:,} to review{oldest}"
+
+    def __str__(self) -> str:
+        return (
+            f"{self.state} · {count(self.memories, 'memory')} · {self.review_phrase} · {self.mode}"
+        )
+
+
+def measure(catalog: Catalog, queue: Queue, known_problems: list[str]) -> Health:
+    problems = [problem for problem in known_problems if problem]
+    counts: dict[str, int] = {}
+    flagged: dict[str, int] = {}
+    waiting, oldest = 0, None
+    try:
+        catalog.reload_config()
+        catalog.refresh()
+        grouped = "SELECT location, count(*) FROM memories {} GROUP BY location"
+        counts = dict(catalog.index.db.rows(grouped.format("")))
+        flagged = dict(catalog.index.db.rows(grouped.format("WHERE problem != ''")))
+    except FAILURES as error:
+        problems.append(explain(error))
+    try:
+        _probe(catalog.home.state)
+    except OSError as error:
+        problems.append(f"The home cannot be written: {error.strerror}: {catalog.home.state}")
+    try:
+        waiting, oldest = queue.summary()
+    except FAILURES as error:
+        problems.append(
+            f"The queue and history in {catalog.home.state} cannot be read. {explain(error)}"
+        )
+    locations = [
+        LocationHealth(
+            it.name, it.layout, it.address, it.shared, _check(it, problems), counts.get(it.name, 0)
+        )
+        for it in catalog.visible_locations.values()
+    ]
+    return Health(
+        "offline" if not locations[0].online else "degraded" if problems else "healthy",
+        list(dict.fromkeys(problems)),
+        sum(location.memories for location in locations),
+        sum(flagged.get(location.name, 0) for location in locations),
+        waiting,
+        None if oldest is None else max(0, catalog.clock() - oldest),
+        catalog.config.gate.mode,
+        locations,
+    )
+
+
+def _probe(folder: str) -> None:
+    """Really write a byte: permissions alone say nothing of a full disk."""
+    with tempfile.TemporaryFile(dir=folder) as file:
+        os.write(file.fileno(), b".")
+
+
+def _check(location: Location, problems: list[str]) -> bool:
+    try:
+        location.check()
+    except Offline as error:
+        problems.append(str(error))
+        return False
+    problems += [f"Left out: {skipped}" for skipped in location.skipped[:3]]
+    # An attached folder may be read-only on purpose; the home may not.
+    if location.name == HOME and (problem := location.write_problem()):
+        problems.append(f"The home cannot be written: {problem}")
+    return True

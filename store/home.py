@@ -1,0 +1,43 @@
+"""Where memtui keeps its files.
+
+Paths are strings throughout the store: importing pathlib costs a tenth of a one-shot search.
+"""
+
+import os
+from contextlib import suppress
+
+from .errors import Refused
+
+ALWAYS_LOADED = ("profile", "preferences", "identity")
+
+
+class Home:
+    def __init__(self, root: str | os.PathLike[str] | None = None) -> None:
+        chosen = root or os.environ.get("MEMTUI_HOME") or _platform_folder()
+        self.root = os.path.abspath(os.path.expanduser(chosen))
+        self.config = os.path.join(self.root, "config.toml")
+        self.memories = os.path.join(self.root, "memories")
+        self.state = os.path.join(self.root, "state")
+        self.cache = os.path.join(self.root, "cache")
+        self.drafts = os.path.join(self.state, "drafts")
+        self.lock = os.path.join(self.state, "write.lock")
+        # Present while a change is applied, so a reader notices a writer that died.
+        self.writing = os.path.join(self.state, "writing")
+
+    def create(self) -> None:
+        if os.path.exists(self.root) and not os.path.isdir(self.root):
+            raise Refused(f"The home must be a folder, but {self.root} is a file.")
+        if not os.path.isdir(self.state):
+            os.makedirs(self.root, 0o700, exist_ok=True)
+            with suppress(OSError):
+                os.chmod(self.root, os.stat(self.root).st_mode & 0o700)
+        # A read-only home still opens for reading; health reports the rest.
+        for folder in (self.memories, self.state, self.cache):
+            with suppress(OSError):
+                os.mkdir(folder, 0o700)
+
+
+def _platform_folder() -> str:
+    from platformdirs import user_data_dir
+
+    return user_data_dir("memtui", appauthor=False)

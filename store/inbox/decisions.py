@@ -1,0 +1,201 @@
+"""Approve, reject, edit or fold proposals. Only the person can."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from ..catalog import Catalog
+from ..changes.commit import Commit
+from ..changes.kinds import Append, Change, Correct, Create, Replace, kind_of
+from ..changes.plan import Plan, Workspace
+from ..changes.planner import add_change, finish_plan, make_plan, resolved
+from ..documents.document import Document, version_of
+from ..errors import Conflict, Refused
+from ..gate.judge import INJECTION
+from ..gate.likeness import adds_nothing, terms_of
+from ..history import History
+from ..outcome import Outcome, outcome_of
+from ..refs import folder_of, location_of
+from ..writer import Writer, forgotten_facts, secret_refusal
+from .queue import Proposal, Queue
+from .review import Review, Reviewer
+
+MAX_REASON = 500
+
+
+class Inbox:
+    def __init__(self, catalog: Catalog, queue: Queue, history: History, writer: Writer) -> None:
+        self._catalog, self._queue, self._writer = catalog, queue, writer
+        self._reviewer = Reviewer(catalog, queue, history)
+
+    def waiting(self) -> list[Proposal]:
+        return self._queue.waiting()
+
+    def review(self, number: int) -> Review:
+        self._catalog.require_person("review a proposal")
+        self._catalog.refresh()
+        return self._reviewer.review(self._queue.get(number))
+
+    def show(self, proposals: Sequence[Proposal]) -> list[Review]:
+        """Reviews that are about to be printed, so that a later approval by number applies them."""
+        self._catalog.refresh()
+        reviews = [self._reviewer.review(it, with_similar=False) for it in proposals]
+        for review in reviews:
+            if review.plan and review.shown != review.proposal.shown and not self._catalog.agent:
+                self._queue.mark_shown(review.proposal.id, review.shown)
+        return reviews
+
+    def bulk_refusal(self, proposal: Proposal) -> str:
+        """Why this cannot be approved along with others, or nothing."""
+        if self._catalog.config.gate.mode == "confirm-all":
+            return "The mode is confirm-all, so each proposal is approved on its own."
+        if proposal.caution:
+            what = (
+                "may be an injection" if proposal.caution == INJECTION else f"is {proposal.caution}"
+            )
+            return f"Proposal {proposal.id} {what}, so it is approved on its own."
+        return ""
+
+    def split_for_bulk(self, proposals: Sequence[Proposal]) -> tuple[list[int], int]:
+        """The numbers of those that may be approved together, and how many may not."""
+        self._catalog.require_person("approve")
+        if self._catalog.config.gate.mode == "confirm-all" and proposals:
+            raise Refused(self.bulk_refusal(proposals[0]))
+        numbers = [proposal.id for proposal in proposals if not self.bulk_refusal(proposal)]
+        return numbers, len(proposals) - len(numbers)
+
+    def approve(
+        self, numbers: Sequence[int], shown: Mapping[int, str] | None = None, *, bulk: bool = False
+    ) -> list[Outcome]:
+        """Approve as one change. `shown` gives `Review.shown` for those that were on screen."""
+        numbers = list(dict.fromkeys(numbers))
+        try:
+            self._catalog.require_person("approve")
+            self._catalog.refresh()
+            in_bulk = bulk or len(numbers) > 1
+            return self._writer.attempt(lambda: self._approve(numbers, shown or {}, in_bulk))
+        except (Refused, Conflict) as error:
+            return [outcome_of(error, number) for number in numbers]
+
+    def _approve(self, numbers: list[int], shown: Mapping[int, str], bulk: bool) -> list[Outcome]:
+        workspace = Workspace(self._catalog, self._catalog.author)
+        outcomes: dict[int, Outcome] = {}
+        accepted: list[tuple[Review, tuple[str, str]]] = []
+        for number in numbers:
+            try:
+                review = self._checked(number, shown.get(number), bulk)
+                workspace.author = review.proposal.author
+                with workspace.all_or_nothing():
+                    accepted.append((review, add_change(workspace, review.change)))
+            except (Refused, Conflict) as error:
+                outcomes[number] = outcome_of(error, number)
+        if accepted:
+            proposals = [review.proposal for review, _ in accepted]
+            changes = [review.change for review, _ in accepted]
+            plan = finish_plan(workspace, list(map(kind_of, changes)), [it for _, it in accepted])
+            outcome = self._commit(proposals, changes, plan)
+            for review, (ref, _) in accepted:
+                data, number = workspace.data(ref), review.proposal.id
+                version = None if data is None else version_of(data)
+                outcomes[number] = replace(outcome, id=number, ref=ref, version=version)
+        return [outcomes[number] for number in numbers]
+
+    def _checked(self, number: int, shown: str | None, bulk: bool) -> Review:
+        proposal = self._queue.get(number)
+        if bulk and (refusal := self.bulk_refusal(proposal)):
+            raise Refused(refusal)
+        review = self._reviewer.review(proposal, with_similar=False)
+        if review.conflict:
+            raise Conflict(review.conflict, proposal.ref)
+        if review.shown != (shown or proposal.shown):
+            message = f"{proposal.ref} changed after proposal {number} was shown. Review it again."
+            raise Conflict(message, proposal.ref)
+        return review
+
+    def _commit(self, proposals: list[Proposal], changes: list[Change], plan: Plan) -> Outcome:
+        # A rewording that says more than the approved text keeps waiting.
+        settled = [
+            other.id
+            for proposal in proposals
+            for other in [proposal, *proposal.rewordings]
+            if other is proposal or adds_nothing(other.text, proposal.text)
+        ]
+        authors = ", ".join(dict.fromkeys(proposal.author for proposal in proposals))
+        return self._writer.commit(Commit(plan, authors, settled, forgotten_facts(changes, plan)))
+
+    def reject(self, numbers: Sequence[int], reason: str = "") -> list[Outcome]:
+        """Reject as one change. Agents are told the reason when they propose the text again."""
+        numbers = list(dict.fromkeys(numbers))
+        reason = " ".join(reason.encode(errors="replace").decode().split())[:MAX_REASON]
+        try:
+            self._catalog.require_person("reject")
+            return self._writer.attempt(lambda: self._reject(numbers, reason))
+        except Refused as error:
+            return [outcome_of(error, number) for number in numbers]
+
+    def _reject(self, numbers: list[int], reason: str) -> list[Outcome]:
+        outcomes: dict[int, Outcome] = {}
+        proposals: list[Proposal] = []
+        for number in numbers:
+            try:
+                proposals.append(self._queue.get(number))
+            except Refused as error:
+                outcomes[number] = outcome_of(error, number)
+        if proposals:
+            every = [other for it in proposals for other in [it, *it.rewordings]]
+            more = f"and {len(proposals) - 1:,} more " * (len(proposals) > 1)
+            detail = f"{more}{'because: ' * bool(reason)}{reason}".strip()
+            commit = Commit(
+                Plan("reject", proposals[0].ref, [], detail),
+                self._catalog.author,
+                [it.id for it in every],
+                [(it.ref, it.fingerprint, " ".join(terms_of(it.text))) for it in every],
+            )
+            outcome = replace(self._writer.commit(commit), status="rejected", version=None)
+            outcomes |= {it.id: replace(outcome, id=it.id, ref=it.ref) for it in proposals}
+        return [outcomes[number] for number in numbers]
+
+    def approve_edited(
+        self, number: int, text: str, version: str | None, *, allow_secrets: bool = False
+    ) -> Outcome:
+        """Store `text` as the whole memory, in place of what was proposed.
+
+        `version` is that of the target which the text was made from; a new memory has none.
+        """
+
+        def edited(proposal: Proposal) -> Change:
+            change = self._reviewer.review(proposal, with_similar=False).change
+            if not isinstance(change, Create | Correct) and version is not None:
+                return Replace(change.ref, text, version)
+            if isinstance(change, Append):
+                return Append(change.ref, Document("", text.encode()).body)
+            name = f"{location_of(proposal.ref)}:{folder_of(proposal.ref)}/".replace(":/", ":")
+            return (
+                Correct(change.ref, text, name)
+                if isinstance(change, Correct)
+                else Create(text, name)
+            )
+
+        return self._approve_as(number, edited, allow_secrets)
+
+    def fold(self, number: int, into: str) -> Outcome:
+        """Add a proposal's text to another memory, in place of its own target."""
+
+        def folded(proposal: Proposal) -> Change:
+            if not isinstance(proposal.change, Create | Append):
+                raise Refused("Only new text can be folded into another memory.")
+            return Append(into, proposal.text)
+
+        return self._approve_as(number, folded, allow_secrets=True)
+
+    def _approve_as(
+        self, number: int, make_change: Callable[[Proposal], Change], allow_secrets: bool
+    ) -> Outcome:
+        def work() -> Outcome:
+            proposal = self._queue.get(number)
+            changes = [resolved(self._catalog, make_change(proposal))]
+            plan = make_plan(Workspace(self._catalog, proposal.author), changes)
+            refusal = None if allow_secrets else secret_refusal(changes, plan)
+            return refusal or self._commit([proposal], changes, plan)
+
+        self._catalog.refresh()
+        return replace(self._writer.as_person("approve", work), id=number)

@@ -1,0 +1,164 @@
+"""The proposals that wait, and the memory of what the person turned down."""
+
+import json
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from ..catalog import Catalog
+from ..changes.kinds import Change, from_json, kind_of, to_json
+from ..database import Database
+from ..errors import NotFound, Refused
+from ..gate.likeness import SIMILAR, facts_in, fingerprint, likeness, may_contradict, terms_of
+
+_COLUMNS = """id, time, author, ref, change, shown, text, fingerprint, thread, repeats, category,
+    caution, reasons"""
+# Rewordings are compared with the latest refusals; exact repeats are found among all of them.
+_RECENT_REFUSALS = 5000
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """`shown` identifies the plan that was last put before the person."""
+
+    id: int
+    time: float
+    author: str
+    ref: str
+    change_json: str
+    shown: str
+    text: str
+    fingerprint: str
+    thread: int | None
+    repeats: int
+    category: str
+    caution: str
+    reasons_json: str
+    # Later proposals that say this in other words.
+    rewordings: list["Proposal"] = field(default_factory=list["Proposal"])
+
+    @cached_property
+    def change(self) -> Change:
+        return from_json(self.change_json)
+
+    @property
+    def reasons(self) -> list[str]:
+        return json.loads(self.reasons_json)
+
+    @property
+    def times_proposed(self) -> int:
+        return self.repeats + sum(other.repeats for other in self.rewordings)
+
+
+class Queue:
+    def __init__(self, catalog: Catalog, state: Database) -> None:
+        self._catalog = catalog
+        self._state = state
+
+    def _select(self, where: str, values: list[Any]) -> list[Proposal]:
+        sql = f"SELECT {_COLUMNS} FROM proposals WHERE waiting AND {where} ORDER BY id"
+        return [Proposal(*row) for row in self._state.rows(sql, values)]
+
+    def waiting(self) -> list[Proposal]:
+        """Oldest first, one for each group of rewordings. An agent sees only its own."""
+        threads: dict[int, Proposal] = {}
+        for proposal in self._select("author = ifnull(?, author)", [self._catalog.agent]):
+            first = threads.setdefault(proposal.thread or proposal.id, proposal)
+            if first is not proposal:
+                first.rewordings.append(proposal)
+        return list(threads.values())
+
+    def size(self) -> int:
+        return self._state.value("SELECT count(*) FROM proposals WHERE waiting")
+
+    def summary(self) -> tuple[int, float | None]:
+        """How many groups wait, and since when the oldest has."""
+        sql = "SELECT count(DISTINCT ifnull(thread, id)), min(time) FROM proposals WHERE waiting"
+        return self._state.rows(sql)[0]
+
+    def get(self, number: int) -> Proposal:
+        number = min(number, 1 << 62)
+        thread = "ifnull(thread, id) = (SELECT ifnull(thread, id) FROM proposals WHERE id = ?)"
+        group = self._select(thread, [number])
+        if group and group[0].id == number:
+            return replace(group[0], rewordings=group[1:])
+        if member := next((it for it in group if it.id == number), None):
+            return member
+        sql = "SELECT kind FROM proposals p JOIN changes c ON c.id = decided_by WHERE p.id = ?"
+        if kind := self._state.value(sql, [number]):
+            verb = "rejected" if kind == "reject" else "approved"
+            raise Refused(f"Proposal {number} was already {verb}.")
+        raise NotFound(f"There is no proposal {number}.")
+
+    def base(self, number: int) -> bytes | None:
+        """The target as its author saw it."""
+        return self._state.value("SELECT base FROM proposals WHERE id = ?", [number])
+
+    def add(self, change: Change, ref: str, base: bytes | None, **facts: Any) -> int:
+        values = {
+            **facts,
+            "time": self._catalog.clock(),
+            "author": self._catalog.author,
+            "ref": ref,
+            "change": to_json(change),
+            "base": base,
+            "terms": " ".join(terms_of(facts["text"])),
+            "thread": self.thread_for(facts["text"], ref, kind_of(change)),
+            "reasons": json.dumps(facts["reasons"], ensure_ascii=False),
+        }
+        sql = f"""INSERT INTO proposals ({", ".join(values)}) VALUES (:{", :".join(values)})
+            RETURNING id"""
+        with self._state.transaction() as connection:
+            return connection.execute(sql, values).fetchall()[0][0]
+
+    def count_repeat(self, number: int) -> None:
+        with self._state.transaction() as connection:
+            connection.execute("UPDATE proposals SET repeats = repeats + 1 WHERE id = ?", [number])
+
+    def mark_shown(self, number: int, shown: str) -> None:
+        with self._state.transaction() as connection:
+            connection.execute("UPDATE proposals SET shown = ? WHERE id = ?", [shown, number])
+
+    def reserved_refs(self) -> frozenset[str]:
+        sql = "SELECT ref FROM proposals WHERE waiting AND base IS NULL"
+        return frozenset(self._state.column(sql))
+
+    def waiting_twin(self, mark: str) -> Proposal | None:
+        return next(iter(self._select("fingerprint = ?", [mark])), None)
+
+    def thread_for(self, text: str, ref: str, kind: str) -> int | None:
+        """The group of waiting additions that this text rewords, if there is one."""
+        if kind not in ("create", "append"):
+            return None
+        terms = terms_of(text)
+        sql = """SELECT ifnull(thread, id), terms, text FROM proposals
+            WHERE waiting AND change ->> 'kind' = ? AND (? = 'create' OR ref = ?)"""
+        scored = (
+            (likeness(terms, theirs.split()), thread, their_text)
+            for thread, theirs, their_text in self._state.rows(sql, [kind, kind, ref])
+        )
+        alike = sorted((it for it in scored if it[0] >= SIMILAR), reverse=True)
+        return next((it[1] for it in alike[:20] if not may_contradict(text, it[2])), None)
+
+    def declined(self, mark: str, since: float = 0) -> str | None:
+        """How the person turned down exactly this, in words that follow "This was"."""
+        sql = """SELECT kind, detail FROM declined JOIN changes c ON c.id = change
+            WHERE fingerprint = ? AND finished AND NOT undone AND time >= ? ORDER BY change DESC"""
+        return next((_refusal(*row) for row in self._state.rows(sql, [mark, since])), None)
+
+    def declined_like(self, text: str) -> str | None:
+        sql = """SELECT terms, kind, detail FROM declined JOIN changes c ON c.id = change
+            WHERE finished AND NOT undone ORDER BY change DESC LIMIT ?"""
+        facts = list(dict.fromkeys([text, *facts_in(text)[:20]]))
+        wanted = [terms_of(fact) for fact in facts]
+        for terms, kind, detail in self._state.rows(sql, [_RECENT_REFUSALS]):
+            if any(likeness(ours, terms.split()) >= SIMILAR for ours in wanted):
+                return _refusal(kind, detail)
+        return next(filter(None, (self.declined(fingerprint(fact)) for fact in facts)), None)
+
+
+def _refusal(kind: str, detail: str) -> str:
+    if kind != "reject":
+        return "forgotten by the person"
+    reason = detail.partition("because: ")[2]
+    return f'rejected by the person, who said: "{reason}"' if reason else "rejected by the person"

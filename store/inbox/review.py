@@ -1,0 +1,117 @@
+"""What a proposal would do to the files as they are now."""
+
+import hashlib
+from dataclasses import dataclass, replace
+
+from ..catalog import Catalog
+from ..changes.kinds import Append, Change, Correct, Create, Forget, Link, Patch, Replace, kind_of
+from ..changes.plan import Plan, Workspace
+from ..changes.planner import make_plan
+from ..documents.document import Document, version_of
+from ..documents.threeway import merge
+from ..errors import Conflict, MemtuiError
+from ..gate.likeness import Similar, facts_in, fingerprint, most_similar
+from ..history import History
+from ..memory import find_memory
+from .queue import Proposal, Queue
+
+_WISHES = {"append": "add to", "replace": "rewrite", "patch": "change", "merge": "merge into"}
+
+
+@dataclass(frozen=True)
+class Review:
+    """With a `conflict` there is no plan. `moved` says that the target has changed since."""
+
+    proposal: Proposal
+    change: Change
+    plan: Plan | None
+    conflict: str = ""
+    moved: bool = False
+    similar: Similar | None = None
+
+    @property
+    def shown(self) -> str:
+        return digest(self.change, self.plan) if self.plan else ""
+
+    @property
+    def headline(self) -> str:
+        change, proposal = self.change, self.proposal
+        ref = self.plan.ref if self.plan and isinstance(change, Create) else change.ref
+        wish = _WISHES.get(kind_of(change), kind_of(change))
+        if isinstance(change, Forget) and change.entry is not None:
+            wish = "forget an entry of"
+        return f"{proposal.author} wants to {wish} {ref}"
+
+    @property
+    def editable(self) -> bool:
+        change = self.change
+        whole = isinstance(change, Forget) and change.entry is None
+        return (
+            isinstance(change, Create | Correct | Append | Replace | Patch | Forget) and not whole
+        )
+
+
+def digest(change: Change, plan: Plan) -> str:
+    """Equal for as long as approving would do what the person was shown."""
+    # An append or a link is the same change whatever else the file holds by now.
+    additive = isinstance(change, Append | Link)
+    steps = [] if additive else [(it.ref, it.before, it.after) for it in plan.steps]
+    return hashlib.sha256(repr((plan.ref, plan.detail, steps)).encode()).hexdigest()
+
+
+class Reviewer:
+    def __init__(self, catalog: Catalog, queue: Queue, history: History) -> None:
+        self._catalog, self._queue, self._history = catalog, queue, history
+
+    def review(self, proposal: Proposal, *, with_similar: bool = True) -> Review:
+        try:
+            change, moved = self._rebased(proposal)
+            plan = make_plan(Workspace(self._catalog, proposal.author), [change])
+        except MemtuiError as error:
+            return Review(proposal, proposal.change, None, conflict=str(error))
+        similar = None
+        if with_similar and isinstance(change, Create | Append):
+            similar = most_similar(self._catalog, proposal.text)
+        return Review(proposal, change, plan, moved=moved, similar=similar)
+
+    def _rebased(self, proposal: Proposal) -> tuple[Change, bool]:
+        change = proposal.change
+        if isinstance(change, Create | Append):
+            marks = [fingerprint(fact) for fact in facts_in(proposal.text)]
+            if all(self._queue.declined(mark, since=proposal.time) for mark in marks):
+                raise Conflict("You forgot or rejected this text after it was proposed.")
+        if isinstance(change, Create):
+            return change, False
+        ref = self._history.fate(change.ref, since=proposal.time)
+        if ref is None:
+            raise Conflict(f"{change.ref} was forgotten after this was proposed.")
+        change = replace(change, ref=ref)
+        if isinstance(change, Link):
+            change = replace(change, to=self._history.fate(change.to, proposal.time) or change.to)
+        base, current = self._queue.base(proposal.id), find_memory(self._catalog, ref)
+        if base is None:
+            return change, False
+        if current is None:
+            self._catalog.location_for(ref).check()
+            raise Conflict(f"{ref} was deleted after this was proposed.")
+        if current.data == base:
+            return change, False
+        if isinstance(change, Replace):
+            merged = merge(Document(ref, base).text, change.text, current.text)
+            if merged.clashes:
+                raise Conflict(f"The same lines of {ref} were changed after this was proposed.")
+            return Replace(ref, merged.text, version_of(current.data)), True
+        return change, not isinstance(change, Append | Link)
+
+
+def pinned(change: Change, plan: Plan) -> Change:
+    """The change in a form that keeps its meaning while it waits."""
+    if isinstance(change, Create):
+        return replace(change, ref=plan.ref)
+    if isinstance(change, Forget) and isinstance(change.entry, int) and plan.main:
+        entries = Document(plan.ref, plan.main.before or b"").entries
+        text = entries[change.entry - 1].text
+        return Forget(change.ref, text)
+    if isinstance(change, Forget | Patch | Replace):
+        return replace(change, version=None)
+    return change

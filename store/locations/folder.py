@@ -1,0 +1,161 @@
+"""A folder of Markdown files."""
+
+import os
+import stat
+import time
+from contextlib import AbstractContextManager, nullcontext
+from zlib import crc32
+
+from ..config import Attachment
+from ..errors import MemtuiError, Refused
+from ..refs import SUFFIXES
+from .base import STAMP_MASK, UNSETTLED, Offline, Stored
+
+MAX_READ_BYTES = 4 * 1024 * 1024
+_IGNORED_FOLDERS = ("node_modules", "__pycache__")
+# Without O_NONBLOCK, opening a named pipe waits for a writer.
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+
+
+def _stamp(path: str, status: os.stat_result) -> int:
+    # The change time is included because a program can set the modification time back.
+    facts = (crc32(path.encode()), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return hash(facts) & STAMP_MASK
+
+
+def _settled_stamp(path: str, status: os.stat_result) -> int:
+    """A file changed in the current clock tick can change again and keep its stamp."""
+    tick = 0.05 if status.st_ctime_ns % 10_000_000 else 2.0
+    return UNSETTLED if abs(time.time() - status.st_ctime) < tick else _stamp(path, status)
+
+
+class Folder:
+    layout = "markdown"
+    owns_headers = False
+
+    def __init__(self, name: str, attachment: Attachment) -> None:
+        self.name = name
+        self.address = attachment.path
+        self.shared = attachment.share
+        self.skipped: list[str] = []
+        self._root = os.path.realpath(attachment.path)
+
+    def check(self) -> None:
+        try:
+            os.scandir(self.address).close()
+        except OSError as error:
+            raise Offline(f"{self.name} is offline: {error.strerror}: {self.address}") from None
+        self._root = os.path.realpath(self.address)
+
+    def scan(self) -> dict[str, int]:
+        self.check()
+        stamps: dict[str, int] = {}
+        skipped: list[str] = []
+        folders = [""]
+        while folders:
+            prefix = folders.pop()
+            try:
+                with os.scandir(self.full_path(prefix)) as listing:
+                    entries = list(listing)
+            except FileNotFoundError:
+                continue
+            except OSError as error:
+                skipped.append(f"{self.full_path(prefix)}: {error.strerror}")
+                continue
+            for entry in entries:
+                name = entry.name
+                if name[0] == ".":
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    if name not in _IGNORED_FOLDERS:
+                        folders.append(f"{prefix}{name}/")
+                elif name.endswith(".md") or name.lower().endswith(SUFFIXES):
+                    path = prefix + name
+                    try:
+                        stamps[path] = _stamp(path, entry.stat())
+                    except UnicodeEncodeError:
+                        skipped.append(f"{os.fsencode(entry.path)!r}: its name is not UTF-8")
+                    except OSError:
+                        stamps[path] = UNSETTLED
+        self.skipped = skipped
+        return stamps
+
+    def holds(self, path: str) -> bool:
+        parts = path.split("/")
+        hidden = any(not part or part[0] == "." or part in _IGNORED_FOLDERS for part in parts)
+        if hidden or not path.lower().endswith(SUFFIXES) or "\0" in path:
+            return False
+        folders = ("/".join(parts[:depth]) for depth in range(1, len(parts)))
+        return not any(os.path.islink(self.full_path(folder)) for folder in folders)
+
+    def has_folder(self, path: str) -> bool:
+        return os.path.isdir(self.full_path(path))
+
+    def read(self, path: str) -> Stored | None:
+        full = self.full_path(path)
+        try:
+            status = os.lstat(full)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            return Stored(b"", UNSETTLED, 0, f"cannot be read: {error.strerror}")
+        try:
+            if stat.S_ISDIR(status.st_mode):
+                return None
+            if stat.S_ISLNK(status.st_mode):
+                status = os.stat(full)
+                full = self._inside(path)
+            if not stat.S_ISREG(status.st_mode):
+                raise Refused("not a regular file")
+            with open(os.open(full, _READ_FLAGS), "rb", buffering=0) as file:
+                status = os.fstat(file.fileno())
+                if status.st_size > MAX_READ_BYTES:
+                    raise Refused(
+                        f"too large to read ({status.st_size:,} bytes; the limit is 4 MiB)"
+                    )
+                stamp = _settled_stamp(path, status)
+                return Stored(file.readall(), stamp, status.st_mtime)
+        except Refused as refusal:
+            return Stored(b"", _settled_stamp(path, status), status.st_mtime, str(refusal))
+        except OSError as error:
+            if not os.path.lexists(self.full_path(path)):
+                return None
+            return Stored(b"", UNSETTLED, status.st_mtime, f"cannot be read: {error.strerror}")
+
+    def swap(self, path: str, before: bytes | None, after: bytes | None) -> None:
+        from .swap import swap_file
+
+        self.check()
+        full = self.full_path(path)
+        if after is None and os.path.islink(full):
+            raise Refused(f"{full} is a symlink to {os.readlink(full)}; remove the link itself.")
+        try:
+            swap_file(self._inside(path), before, after)
+        except Refused as refusal:
+            raise Refused(f"{full} {refusal}.") from None
+        except OSError as error:
+            raise MemtuiError(f"Cannot write {full}: {error.strerror}.") from None
+
+    def clean_up(self, path: str) -> None:
+        from .swap import remove_temporary_files
+
+        remove_temporary_files(os.path.dirname(os.path.realpath(self.full_path(path))))
+
+    def lock(self) -> AbstractContextManager[object]:
+        return nullcontext()
+
+    def write_problem(self) -> str:
+        return "" if os.access(self.address, os.W_OK) else f"{self.address} is read-only"
+
+    def full_path(self, path: str) -> str:
+        return f"{self.address}{os.sep}{path.replace('/', os.sep)}"
+
+    def _inside(self, path: str) -> str:
+        real = os.path.realpath(self.full_path(path))
+        if not real.startswith(os.path.join(self._root, "")):
+            raise Refused(f"leads outside {self.name} through a symlink")
+        return real
+
+
+class HomeFolder(Folder):
+    owns_headers = True

@@ -1,0 +1,141 @@
+"""Replace a file durably, without losing what a writer that takes no lock wrote meanwhile."""
+
+import glob
+import os
+import stat
+import tempfile
+from contextlib import ExitStack, suppress
+
+from ..errors import Refused
+from .base import Moved
+
+_PREFIX, _SUFFIX = ".memtui-", ".tmp"
+_PUT_BACK_TRIES = 50
+
+
+def swap_file(path: str, before: bytes | None, after: bytes | None) -> None:
+    displaced = _exchange(path, before, after)
+    if displaced != before:
+        _put_back(path, after, displaced or b"")
+        raise Moved
+
+
+def write_file(path: str, data: bytes) -> None:
+    """Replace a file that only memtui writes."""
+    with ExitStack() as stack:
+        os.replace(_synced_copy(stack, path, data), path)
+    _sync_folder(os.path.dirname(path))
+
+
+def remove_temporary_files(folder: str) -> None:
+    for leftover in glob.glob(os.path.join(glob.escape(folder), f"{_PREFIX}*{_SUFFIX}")):
+        _remove(leftover)
+
+
+def _exchange(path: str, before: bytes | None, after: bytes | None) -> bytes | None:
+    """Put `after` in place of `before`. Returns what the displaced file held in the end."""
+    with ExitStack() as stack:
+        temporary = None if after is None else _synced_copy(stack, path, after)
+        if before is None:
+            if temporary:
+                _create(temporary, path)
+            return None
+        try:
+            held = stack.enter_context(open(path, "rb", buffering=0))
+            status = os.fstat(held.fileno())
+            if not os.access(path, os.W_OK):
+                raise Refused("is read-only")
+            if temporary:
+                _copy_permissions(status, temporary)
+            if held.readall() != before or not os.path.samestat(status, os.stat(path)):
+                raise Moved
+        except FileNotFoundError:
+            raise Moved from None
+        if os.name == "nt":
+            held.close()  # Windows replaces no file that anyone holds open
+        if temporary:
+            os.replace(temporary, path)
+        else:
+            os.unlink(path)
+        _sync_folder(os.path.dirname(path))
+        if held.closed:
+            return before
+        held.seek(0)
+        return held.readall()
+
+
+def _put_back(path: str, ours: bytes | None, theirs: bytes) -> None:
+    """Restore their text, with whatever they have appended to our file since."""
+    for _ in range(_PUT_BACK_TRIES):
+        current = _read(path)
+        prefix = ours or b""
+        if not (current or b"").startswith(prefix):
+            break
+        wanted = theirs + (current or b"")[len(prefix) :]
+        try:
+            displaced = _exchange(path, current, wanted)
+        except Moved:
+            continue
+        if displaced is None or displaced == current:
+            return
+        appended = displaced.startswith(prefix)
+        ours, theirs = wanted, theirs + displaced[len(prefix) :] if appended else displaced
+    raise Moved(rescued=theirs)
+
+
+def _create(temporary: str, path: str) -> None:
+    try:
+        os.link(temporary, path)  # unlike a rename, a link never overwrites
+    except OSError:
+        if os.path.lexists(path):
+            raise Moved from None
+        os.rename(temporary, path)  # the file system has no hard links
+    _sync_folder(os.path.dirname(path))
+
+
+def _synced_copy(stack: ExitStack, path: str, data: bytes) -> str:
+    folder = os.path.dirname(path)
+    _make_folder(folder)
+    descriptor, temporary = tempfile.mkstemp(_SUFFIX, _PREFIX, folder)
+    stack.callback(_remove, temporary)
+    with open(descriptor, "wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(descriptor)
+    return temporary
+
+
+def _copy_permissions(status: os.stat_result, path: str) -> None:
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(path, status.st_uid, status.st_gid)
+    with suppress(OSError):
+        os.chmod(path, stat.S_IMODE(status.st_mode))
+
+
+def _make_folder(folder: str) -> None:
+    if not os.path.isdir(folder):
+        parent = os.path.dirname(folder)
+        _make_folder(parent)
+        os.makedirs(folder, 0o700, exist_ok=True)
+        _sync_folder(parent)
+
+
+def _sync_folder(folder: str) -> None:
+    if os.name != "nt":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _read(path: str) -> bytes | None:
+    with suppress(FileNotFoundError), open(path, "rb") as file:
+        return file.read()
+    return None
+
+
+def _remove(path: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(path)

@@ -1,0 +1,22 @@
+"""Wording that every interface shares."""
+
+_AGES = ((365 * 86400, "y"), (30 * 86400, "mo"), (86400, "d"), (3600, "h"), (60, "m"))
+
+
+def age(seconds: float) -> str:
+    return next((f"{int(seconds // size)}{unit}" for size, unit in _AGES if seconds >= size), "now")
+
+
+def ago(seconds: float) -> str:
+    return "just now" if seconds < 60 else f"{age(seconds)} ago"
+
+
+def count(number: int, noun: str) -> str:
+    if number != 1:
+        noun = f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
+    return f"{number:,} {noun}"
+
+
+def some(names: list[str], most: int = 5) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

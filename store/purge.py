@@ -1,0 +1,166 @@
+"""Remove a memory and every trace of it that memtui holds."""
+
+import os
+import sqlite3
+
+from .catalog import Catalog
+from .changes.commit import Commit
+from .changes.plan import Plan, Workspace
+from .database import Database, marks
+from .documents.document import Document
+from .documents.entries import fact_of
+from .documents.side_links import with_side_links_changed
+from .drafts import Drafts
+from .gate.likeness import facts_in, fingerprint
+from .history import History, Span
+from .outcome import Outcome
+from .phrases import some
+from .refs import SIDE_LINKS, location_of
+from .search.indexer import erase_deleted_text
+from .writer import Writer
+
+# A shorter entry, such as "None.", stands in other memories by chance.
+_DISTINCTIVE = 16
+_IN_SPAN = "ref = ? AND change BETWEEN ? AND ?"
+
+
+class Purge:
+    def __init__(self, catalog: Catalog, state: Database, history: History, writer: Writer) -> None:
+        self._catalog, self._state, self._history, self._writer = catalog, state, history, writer
+
+    def run(self, address: str) -> Outcome:
+        self._catalog.refresh()
+        return self._writer.as_person("purge", lambda: self._purge(self._history.resolve(address)))
+
+    def _purge(self, ref: str) -> Outcome:
+        catalog = self._catalog
+        linking = sorted({link.source for link in catalog.links.incoming(ref)})
+        self._delete_file(ref)
+        spans = self._history.lineage(ref)
+        # An earlier name may belong to another memory by now.
+        refs = [ref, *(span.ref for span in spans if not catalog.exists(span.ref))]
+        facts = self._facts(spans, refs)
+        with self._state.transaction() as connection:
+            _erase_proposals(connection, refs, facts)
+            _erase_history(connection, spans, refs)
+        drafts = Drafts(catalog.home)
+        for draft in drafts.all():
+            if draft.ref in refs or _says_only(draft.text, facts):
+                drafts.discard(draft)
+        catalog.index.delete_files(keep_current=True)
+        scrubbed = [erase_deleted_text(catalog.index.db), self._state.scrub()]
+        notes = self._out_of_reach(ref, facts)
+        if linking:
+            notes.append(f"Its name may still stand in links from {some(linking)}.")
+        if not all(scrubbed):
+            notes.append(
+                "Another memtui was reading; its database log holds the text until it ends."
+            )
+        return Outcome("purged", ref, reasons=notes, summary=f"purged {ref}")
+
+    def _delete_file(self, ref: str) -> None:
+        workspace = Workspace(self._catalog, self._catalog.author)
+        if location_of(ref) in self._catalog.locations:
+            workspace.put(ref, None)
+        others = with_side_links_changed(
+            workspace.data(SIDE_LINKS),
+            lambda source, link: None if ref in (source, link.target) else (source, link),
+        )
+        workspace.put(SIDE_LINKS, others)
+        plan = Plan("forget", ref, workspace.steps())
+        self._writer.commit(Commit(plan, self._catalog.author))
+
+    def _facts(self, spans: list[Span], refs: list[str]) -> set[str]:
+        """Every entry that the memory ever held or was proposed to hold."""
+        sql = f"SELECT data FROM steps JOIN blobs ON version IN (before, after) WHERE {_IN_SPAN}"
+        versions = {data for span in spans for data in self._state.column(sql, span)}
+        texts = [entry.text for data in versions for entry in Document("", data).entries]
+        proposed = self._state.column(
+            f"SELECT text FROM proposals WHERE ref IN ({marks(refs)})", refs
+        )
+        texts += [fact for text in proposed for fact in facts_in(text)]
+        return {fact_of(text) for text in texts if text.strip()}
+
+    def _out_of_reach(self, ref: str, facts: set[str]) -> list[str]:
+        telling = sorted((it for it in facts if len(it) >= _DISTINCTIVE), key=len, reverse=True)[
+            :20
+        ]
+        live = "SELECT ref FROM memories JOIN texts ON texts.rowid = id WHERE instr(source, ?)"
+        past = """SELECT ref FROM steps JOIN blobs ON version IN (before, after)
+            WHERE instr(data, ?1)
+            UNION SELECT ref FROM proposals WHERE instr(text, CAST(?1 AS TEXT))"""
+        stored = {it for fact in telling for it in self._catalog.index.db.column(live, [fact])}
+        recorded = {it for fact in telling for it in self._state.column(past, [fact.encode()])}
+        notes = [f"Some of its text is also in {some(sorted(stored))}."] * bool(stored)
+        if recorded - stored:
+            notes.append(
+                f"Some of its text is also in the history of {some(sorted(recorded - stored))}."
+            )
+        location = self._catalog.locations.get(location_of(ref))
+        if location and (repository := _repository_of(location.address)):
+            notes.append(f"The git history in {repository} is out of memtui's reach.")
+        return notes
+
+
+def _says_only(text: str, facts: set[str]) -> bool:
+    body = Document("", text.encode()).body
+    return bool(body.strip()) and all(fact_of(fact) in facts for fact in facts_in(body))
+
+
+def _erase_proposals(connection: sqlite3.Connection, refs: list[str], facts: set[str]) -> None:
+    rows = connection.execute("SELECT id, ref, change ->> 'ref', text, fingerprint FROM proposals")
+    doomed = [
+        row for row in rows.fetchall() if {row[1], row[2]} & {*refs} or _says_only(row[3], facts)
+    ]
+    connection.executemany("DELETE FROM proposals WHERE id = ?", [row[:1] for row in doomed])
+    prints = [(row[4],) for row in doomed] + [(fingerprint(fact),) for fact in facts]
+    connection.executemany(
+        "DELETE FROM declined WHERE fingerprint = ? AND change IN "
+        "(SELECT id FROM changes WHERE kind = 'reject')",
+        prints,
+    )
+    connection.execute(f"DELETE FROM declined WHERE ref IN ({marks(refs)})", refs)
+
+
+def _erase_history(connection: sqlite3.Connection, spans: list[Span], refs: list[str]) -> None:
+    touched = f"SELECT change FROM steps WHERE {_IN_SPAN}"
+    changes = {row[0] for span in spans for row in connection.execute(touched, span)}
+    named = f"SELECT id FROM changes WHERE ref IN ({marks(refs)}) OR kind IN ('reject', 'undo')"
+    changes |= {row[0] for row in connection.execute(named, refs)}
+    connection.executemany(f"DELETE FROM steps WHERE {_IN_SPAN}", spans)
+    for ref in refs:
+        connection.execute(
+            """DELETE FROM steps WHERE ref = ?1 AND EXISTS (SELECT 1 FROM blobs
+            WHERE version IN (before, after) AND instr(data, ?2))""",
+            [SIDE_LINKS, f'"{ref}"'.encode()],
+        )
+    for number in sorted(changes):
+        # A change that also touched other memories stays in their history, under their name.
+        remaining = connection.execute(
+            """SELECT ref FROM steps WHERE change = ?1
+            UNION ALL SELECT ref FROM proposals WHERE decided_by = ?1
+            UNION ALL SELECT ref FROM changes WHERE id = (SELECT undoes FROM changes WHERE id = ?1)
+            """,
+            [number],
+        ).fetchone()
+        if remaining:
+            rename = (
+                f"UPDATE changes SET ref = ?, detail = '' WHERE id = ? AND ref IN ({marks(refs)})"
+            )
+            connection.execute(rename, [remaining[0], number, *refs])
+        else:
+            connection.execute("DELETE FROM changes WHERE id = ?", [number])
+    connection.execute(
+        """DELETE FROM blobs WHERE version NOT IN (
+        SELECT before FROM steps WHERE before NOT NULL
+        UNION SELECT after FROM steps WHERE after NOT NULL)"""
+    )
+
+
+def _repository_of(folder: str) -> str | None:
+    folder = os.path.realpath(folder)
+    while not os.path.exists(os.path.join(folder, ".git")):
+        folder, name = os.path.split(folder)
+        if not name:
+            return None
+    return folder

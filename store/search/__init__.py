@@ -1,0 +1,1 @@
+"""The index, which is a cache of the files, and the one ranked search over it."""

@@ -1,0 +1,180 @@
+"""Run a query against the index."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..database import Database, marks
+from .query import Filter, Query, Term, moment_of
+from .words import is_unspaced, stem
+
+SORTS = {
+    "recent": "m.modified DESC, m.ref",
+    "oldest": "m.modified, m.ref",
+    "name": "m.ref COLLATE NOCASE",
+    "size": "m.size DESC, m.ref",
+    "importance": "m.importance DESC, m.modified DESC",
+}
+
+_RANK = "bm25(texts, 2.0, 1.5, 1.0)"
+_MAX_CORRECTED = 6
+_STATES = {
+    "broken": "m.problem != ''",
+    "daily": "(m.collection = 'daily' OR m.dated != m.modified)",
+    "untagged": "m.tags = ''",
+    "superseded": """m.ref IN (
+        SELECT source FROM links JOIN memories target ON target.ref = links.target
+        WHERE links.type IN ('EVOLVED_INTO', 'INVALIDATED_BY'))""",
+}
+
+
+class Found(NamedTuple):
+    """Refs, best first, and the stems and prefixes to highlight in them."""
+
+    refs: list[str]
+    stems: frozenset[str] = frozenset()
+    prefixes: tuple[str, ...] = ()
+    literals: tuple[str, ...] = ()
+    # How many of the first refs hold every word of the query.
+    complete: int = 0
+
+
+class Finder:
+    """`hidden` names the locations to leave out."""
+
+    def __init__(self, db: Database, hidden: Sequence[str]) -> None:
+        self._db = db
+        self._hidden = hidden
+        self._stems: set[str] = set()
+        self._prefixes: set[str] = set()
+        self._corrections_left = _MAX_CORRECTED
+
+    def find(self, query: Query, limit: int, sort: str | None, *, narrow: bool) -> Found:
+        """With `narrow`, partial matches are given only when nothing holds every word."""
+        where, values = self._conditions(query)
+        if not query.terms:
+            tables = "memories m" + " JOIN texts ON texts.rowid = m.id" * bool(query.literals)
+            sql = f"SELECT m.ref FROM {tables} WHERE {where} ORDER BY {SORTS[sort or 'recent']}"
+            refs = self._db.column(f"{sql} LIMIT ?", [*values, limit])
+            return Found(refs, literals=tuple(query.literals), complete=len(refs))
+
+        def run(expression: str) -> list[str]:
+            return self.matching(expression, limit, where, values, sort)
+
+        wholes = [self._expression(term) for term in query.terms]
+        refs = run(" AND ".join(wholes))
+        complete = len(refs)
+        if complete == 0 if narrow else complete != limit:
+            parts = dict.fromkeys(part for term in query.terms for part in term.parts())
+            loose = list(dict.fromkeys([*wholes, *map(self._expression, list(parts)[:64])]))
+            if len(loose) > 1:
+                refs = list(dict.fromkeys([*refs, *run(" OR ".join(loose))]))
+        refs = refs[:limit] if limit >= 0 else refs
+        return Found(refs, frozenset(self._stems), tuple(self._prefixes), complete=complete)
+
+    def matching(
+        self,
+        expression: str,
+        limit: int,
+        where: str | None = None,
+        values: Sequence[object] = (),
+        sort: str | None = None,
+    ) -> list[str]:
+        if where is None:
+            where, values = self._conditions(Query([], [], []))
+        if where == "1" and not sort:
+            # Joining only the winners halves the time for a word that most memories hold.
+            best = f"SELECT rowid, {_RANK} score FROM texts WHERE texts MATCH ? ORDER BY 2 LIMIT ?"
+            sql = (
+                f"SELECT ref FROM ({best}) b JOIN memories m ON m.id = b.rowid ORDER BY score, ref"
+            )
+        else:
+            sql = f"""SELECT m.ref FROM texts CROSS JOIN memories m ON m.id = texts.rowid
+                WHERE texts MATCH ? AND {where} ORDER BY {SORTS[sort] if sort else _RANK} LIMIT ?"""
+        return self._db.column(sql, [expression, *values, limit])
+
+    def _conditions(self, query: Query) -> tuple[str, list[object]]:
+        conditions = [f"m.location NOT IN ({marks(self._hidden)})"] * bool(self._hidden)
+        values: list[object] = [*self._hidden]
+        groups: dict[object, list[Filter]] = {}
+        for item in query.filters:
+            # A memory has one type, place and project, so several of those mean "any of".
+            either = item.key in ("type", "in", "project") and not item.negated
+            groups.setdefault(item.key if either else item, []).append(item)
+        for group in groups.values():
+            tests = [_test(item) for item in group]
+            conditions.append(
+                f"{'NOT ' * group[0].negated}({' OR '.join(sql for sql, _ in tests)})"
+            )
+            values += [value for _, needed in tests for value in needed]
+        conditions += ["instr(texts.source, ?)"] * len(query.literals)
+        return " AND ".join(conditions) or "1", [*values, *query.literals]
+
+    def _expression(self, term: Term) -> str:
+        stems = [stem(word) for word in term.words]
+        self._stems.update(stems)
+        last = term.words[-1]
+        lead = "".join(f"{word} " for word in stems[:-1])
+        options = [f'"{lead}{stems[-1]}"']
+        extend = term.unfinished and not is_unspaced(last)
+        if extend and len(last) > 1:
+            self._prefixes.add(last)
+            options.append(f'"{lead}{last}" *')
+        elif extend and not lead:
+            # One letter begins a word in nearly every text, so only names are tried.
+            self._prefixes.add(last)
+            options.append(f'title : "{last}" *')
+        others = self._shorter_stems(last) if extend else set[str]()
+        if len(stems) == 1 and not term.quoted and not others and not self._exists(options):
+            others = self._corrections(last)
+        self._stems.update(others)
+        options += [f'"{lead}{other}"' for other in sorted(others - {stems[-1]})]
+        return f"({' OR '.join(options)})"
+
+    def _exists(self, options: list[str]) -> bool:
+        sql = "SELECT 1 FROM texts WHERE texts MATCH ? LIMIT 1"
+        return any(self._db.value(sql, [option]) for option in options)
+
+    def _shorter_stems(self, prefix: str) -> set[str]:
+        """`configurat` begins `configuration`, which is indexed as `configur`."""
+        if len(prefix) < 4:
+            return set()
+        sql = "SELECT word FROM words WHERE word >= ? AND word < ? LIMIT 40"
+        stems = map(stem, self._db.column(sql, [prefix, prefix + "\U0010ffff"]))
+        return {it for it in stems if not it.startswith(prefix)}
+
+    def _corrections(self, word: str) -> set[str]:
+        """The nearest known words to one that no memory holds."""
+        if not (3 < len(word) < 30 and word.isalpha() and self._corrections_left):
+            return set()
+        from rapidfuzz.distance import OSA
+        from rapidfuzz.process import extract
+
+        self._corrections_left -= 1
+        slips = 1 if len(word) < 8 else 2
+        sql = "SELECT group_concat(word, ' ') FROM words WHERE length(word) BETWEEN ? AND ?"
+        known: str = self._db.value(sql, [len(word) - slips, len(word) + slips]) or ""
+        near = extract(word, known.split(), scorer=OSA.distance, score_cutoff=slips, limit=8)
+        # The word list is only ever added to, so some of it is in no memory any more.
+        near = [match for match in near if self._exists([f'"{stem(match[0])}"'])]
+        return {stem(match) for match, distance, _ in near if distance == near[0][1]}
+
+
+def _test(item: Filter) -> tuple[str, list[object]]:
+    value = item.value
+    match item.key:
+        case "type" | "project":
+            return f"m.{item.key} = ?", [value]
+        case "tag":
+            return "m.id IN (SELECT memory FROM tags WHERE tag = ?)", [value.lstrip("#")]
+        case "by":
+            author = "" if value.lower() in ("me", "you") else value.casefold()
+            return "instr(char(10) || m.sources || char(10), ?)", [f"\n{author}\n"]
+        case "in":
+            place = value.rstrip("/:")
+            test = """m.location = ? COLLATE NOCASE OR substr(m.path, 1, ?) = ? COLLATE NOCASE
+                OR substr(m.ref, 1, ?) = ? COLLATE NOCASE"""
+            return test, [place, *(len(place) + 1, f"{place}/") * 2]
+        case "is":
+            return _STATES[value.lower()], []
+        case _:
+            return f"m.dated {'<' if item.key == 'before' else '>='} ?", [moment_of(value)]

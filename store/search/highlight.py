@@ -1,0 +1,56 @@
+"""Show why a memory matched."""
+
+import re
+
+from .find import Found
+from .words import STOP_WORDS, fold, stem, word_pattern
+
+_SNIPPET_LEAD = 24
+_SNIPPET_LENGTH = 200
+
+
+def match_spans(text: str, found: Found) -> list[tuple[int, int]]:
+    spans = [
+        it.span() for literal in found.literals for it in re.finditer(re.escape(literal), text)
+    ]
+    if found.stems:
+        for match in word_pattern(text).finditer(text):
+            word = fold(match[0])
+            if stem(word) in found.stems:
+                spans.append(match.span())
+            elif word.startswith(found.prefixes) and word not in STOP_WORDS:
+                typed = max(len(prefix) for prefix in found.prefixes if word.startswith(prefix))
+                spans.append((match.start(), match.start() + min(typed, len(match[0]))))
+    return spans
+
+
+def best_line(text: str, found: Found) -> int | None:
+    """The number, from 0, of the line after the header that holds most of the query."""
+    folded = fold(text) if found.stems else text
+    closing = re.match(r"(?s)\ufeff?---.{0,4000}?\n---", folded)
+    # A stem can end in a letter that the word lacks: `librari`, `library`.
+    needles = {it[:-1] if len(it) > 4 else it for it in found.stems}
+    votes: dict[int, set[str]] = {}
+    for needle in [*needles, *found.prefixes, *found.literals]:
+        at = folded.find(needle, closing.end() if closing else 0)
+        for _ in range(12):
+            if at < 0:
+                break
+            if not (needle.isascii() and needle[0].isalnum() and folded[at - 1 : at].isalnum()):
+                votes.setdefault(folded.rfind("\n", 0, at) + 1, set()).add(needle)
+            at = folded.find(needle, at + 1)
+    if not votes:
+        return None
+    return folded.count("\n", 0, max(votes, key=lambda start: (len(votes[start]), -start)))
+
+
+def snippet(text: str, found: Found) -> str:
+    number = best_line(text, found)
+    if number is None:
+        return ""
+    line = text.split("\n", number + 1)[number][:5000].strip().removeprefix("- ")
+    first = min((start for start, _ in match_spans(line, found)), default=0)
+    if first <= _SNIPPET_LEAD:
+        return line[:_SNIPPET_LENGTH]
+    start = line.find(" ", first - _SNIPPET_LEAD, first) + 1 or first - _SNIPPET_LEAD // 2
+    return "…" + line[start : start + _SNIPPET_LENGTH]

@@ -1,0 +1,150 @@
+"""The SQLite index, and the check that keeps it equal to the files."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+
+from ..database import Database, marks
+from ..home import Home
+from ..locations import Location, Offline
+from ..refs import HOME, SIDE_LINKS
+
+Progress = Callable[[int, int], None]
+
+# Raise it with any change to the schema or to how text becomes terms. The index is then rebuilt.
+FORMAT = 1
+
+_SCHEMA = """
+CREATE TABLE memories (
+    id INTEGER PRIMARY KEY, ref TEXT NOT NULL UNIQUE, location TEXT NOT NULL, path TEXT NOT NULL,
+    stamp INTEGER NOT NULL, version TEXT NOT NULL, name TEXT NOT NULL, description TEXT NOT NULL,
+    type TEXT NOT NULL COLLATE NOCASE, tags TEXT NOT NULL, project TEXT NOT NULL COLLATE NOCASE,
+    collection TEXT NOT NULL, sources TEXT NOT NULL, importance REAL, modified REAL NOT NULL,
+    dated REAL NOT NULL, size INTEGER NOT NULL, problem TEXT NOT NULL
+);
+CREATE INDEX memories_by_location ON memories (location, stamp, path);
+CREATE INDEX memories_by_time ON memories (modified DESC, ref, location);
+CREATE INDEX memories_by_facet ON memories (location, collection, type);
+CREATE INDEX memories_with_problems ON memories (location) WHERE problem != '';
+CREATE VIRTUAL TABLE texts USING fts5 (
+    title, summary, body, source UNINDEXED, tokenize = "ascii tokenchars '+#'", prefix = '2'
+);
+CREATE TABLE words (word TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE names (
+    memory INTEGER NOT NULL, key TEXT NOT NULL, rank INTEGER NOT NULL, PRIMARY KEY (memory, key)
+) WITHOUT ROWID;
+CREATE INDEX names_by_key ON names (key);
+CREATE TABLE tags (
+    memory INTEGER NOT NULL, tag TEXT NOT NULL COLLATE NOCASE, PRIMARY KEY (memory, tag)
+) WITHOUT ROWID;
+CREATE INDEX tags_by_tag ON tags (tag);
+CREATE TABLE links (
+    source TEXT NOT NULL, key TEXT NOT NULL, target TEXT NOT NULL, type TEXT NOT NULL,
+    strength REAL NOT NULL, kind TEXT NOT NULL, side INTEGER NOT NULL
+);
+CREATE INDEX links_by_source ON links (source);
+CREATE INDEX links_by_key ON links (key);
+CREATE INDEX links_kept_aside ON links (side) WHERE side;
+CREATE TABLE side_links (stamp INTEGER);
+INSERT INTO side_links VALUES (NULL)
+"""
+
+
+class Index:
+    def __init__(self, home: Home) -> None:
+        self._path = os.path.join(home.cache, f"index-{FORMAT}.db")
+        self.db = self._open()
+
+    def _open(self) -> Database:
+        folder = os.path.dirname(self._path)
+        with suppress(OSError):
+            os.mkdir(folder, 0o700)
+        path = self._path
+        if not os.access(folder, os.W_OK):
+            path = f"file:/memtui-{os.urandom(8).hex()}?vfs=memdb"
+        self._opened_file: int | None = None
+        return Database(path, _SCHEMA, FORMAT, durable=False)
+
+    def was_replaced(self) -> bool:
+        """Whether the file was deleted beneath us. If so, the index now starts afresh."""
+        try:
+            current = os.stat(self._path).st_ino
+        except OSError:
+            current = None
+        if self._opened_file in (None, current):
+            self._opened_file = current
+            return False
+        # The old connections are left to their threads, which may be using them.
+        self.db = self._open()
+        return True
+
+    def discard(self) -> None:
+        """Delete the index, and those of other formats."""
+        self.delete_files(keep_current=False)
+        self.db = self._open()
+
+    def delete_files(self, *, keep_current: bool) -> None:
+        folder, current = os.path.split(self._path)
+        for name in os.listdir(folder):
+            if name.startswith("index-") and not (keep_current and name.startswith(current)):
+                with suppress(FileNotFoundError):
+                    os.unlink(os.path.join(folder, name))
+
+    def sync(self, locations: Mapping[str, Location], progress: Progress | None = None) -> bool:
+        """Bring the index up to date with every file. True if anything had changed."""
+        stale = [(it, path) for it in locations.values() for path in self._stale_paths(it)]
+        changed = self._drop_other_locations(list(locations))
+        changed |= self.update(stale, progress)
+        return self.update_side_links(locations[HOME]) | changed
+
+    def update(
+        self, paths: Iterable[tuple[Location, str]], progress: Progress | None = None
+    ) -> bool:
+        if not (wanted := list(paths)):
+            return False
+        from .indexer import index_paths  # parsers are slow to import, and most runs need none
+
+        return index_paths(self.db, wanted, progress)
+
+    def update_side_links(self, home: Location) -> bool:
+        stored = home.read(SIDE_LINKS)
+        stamp = stored.stamp if stored else None
+        if stamp != 0 and stamp == self.db.value("SELECT stamp FROM side_links"):
+            return False
+        from .indexer import index_side_links
+
+        return index_side_links(self.db, home)
+
+    def _stale_paths(self, location: Location) -> list[str]:
+        try:
+            stamps = location.scan()
+        except Offline:
+            stamps = {}
+        totals = (
+            "SELECT count(*), ifnull(sum(stamp), 0), min(stamp) FROM memories WHERE location = ?"
+        )
+        count, total, lowest = self.db.rows(totals, [location.name])[0]
+        if (count, total) == (len(stamps), sum(stamps.values())) and lowest != 0:
+            return []
+        known = "SELECT path, stamp FROM memories WHERE location = ?"
+        indexed: dict[str, int] = dict(self.db.rows(known, [location.name]))
+        stale = [path for path, stamp in stamps.items() if not stamp or indexed.get(path) != stamp]
+        return stale + list(indexed.keys() - stamps.keys())
+
+    def _drop_other_locations(self, names: list[str]) -> bool:
+        # Hops from one location to the next in the index, without reading every row.
+        present = self.db.column(
+            """WITH RECURSIVE hop(place) AS (
+                SELECT min(location) FROM memories UNION ALL
+                SELECT (SELECT min(location) FROM memories WHERE location > place) FROM hop
+                WHERE place NOT NULL
+            ) SELECT place FROM hop WHERE place NOT NULL"""
+        )
+        if not (detached := list(set(present) - set(names))):
+            return False
+        from .indexer import remove_memories
+
+        with self.db.transaction() as connection:
+            gone = f"SELECT id, ref FROM memories WHERE location IN ({marks(detached)})"
+            remove_memories(connection, connection.execute(gone, detached).fetchall())
+        return True

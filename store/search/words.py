@@ -1,0 +1,77 @@
+"""How text becomes terms. The index, queries, highlights and similarity all use this."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import cast
+
+from Stemmer import Stemmer  # pyright: ignore
+
+# Scripts that put no space between words, or join particles to them. Each character is one
+# term, and a word is found as a phrase, whatever its length.
+_UNSPACED = (
+    "\u0e01-\u0e30\u0e32\u0e33\u0e40-\u0e46\u0e81-\u0eb0\u1000-\u102a\u1780-\u17b3\u3005\u3041-\u3096"
+    "\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af"
+)
+_SIGNS = r"(?:\+\+|#(?!\w))?"  # C++ and C# are not C
+_ASCII_WORD = re.compile(rf"[a-zA-Z0-9]+{_SIGNS}")
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being between
+    both but by can could d did do does doing during each for from had has have having he her here
+    hers him his how i if in into is it its just ll m me more most my no nor not of on once only or
+    other our ours own re s same she should so some such t than that the their theirs them then
+    there these they this those through to too until ve very was we were what when where which
+    while who whom whose why will with would you your yours""".split()  # noqa: SIM905
+)
+
+stem = lru_cache(maxsize=1 << 16)(cast("Callable[[str], str]", Stemmer("english", 0).stemWord))  # pyright: ignore
+
+
+@cache
+def _any_word() -> re.Pattern[str]:
+    return re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+{_SIGNS}")
+
+
+def word_pattern(text: str) -> re.Pattern[str]:
+    # The full pattern takes milliseconds to compile, which most queries need not pay.
+    return _ASCII_WORD if text.isascii() else _any_word()
+
+
+def is_unspaced(word: str) -> bool:
+    return len(word) == 1 and word >= "\u0e01" and bool(_any_word().fullmatch(word * 2) is None)
+
+
+def fold(text: str) -> str:
+    """Without letter case, accents or width variants."""
+    if text.isascii():
+        return text.lower()
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return unicodedata.normalize("NFC", plain).casefold()
+
+
+def words(text: str) -> list[str]:
+    folded = fold(text)
+    return word_pattern(folded).findall(folded)
+
+
+def identifier_parts(text: str) -> list[str]:
+    """The words inside camelCase names."""
+    names = re.findall(r"\b[A-Za-z][a-z0-9]{0,40}[A-Z][A-Za-z0-9]*", text)
+    parts = re.findall(
+        r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", " ".join(n for n in names if not n.isupper())
+    )
+    return [part.lower() for part in parts]
+
+
+def content_terms(text: str) -> list[str]:
+    """The stems that carry meaning. In unspaced scripts, each pair of characters is one."""
+    found = words(text)
+    terms: list[str] = []
+    for word, following in zip(found, [*found[1:], ""], strict=False):
+        if not is_unspaced(word):
+            terms += [] if word in STOP_WORDS else [stem(word)]
+        elif is_unspaced(following):
+            terms.append(word + following)
+    return terms

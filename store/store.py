@@ -1,0 +1,141 @@
+"""The store as its users see it.
+
+The writing side is imported on first use, so that a one-shot search pays for none of it.
+"""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from .actor import checked_agent_name
+from .catalog import Catalog
+from .database import Database
+from .errors import FAILURES
+from .home import Home
+from .state import open_state
+
+if TYPE_CHECKING:
+    from .changes.kinds import Change
+    from .editing import Editing
+    from .health import Health
+    from .history import History
+    from .inbox.decisions import Inbox
+    from .inbox.queue import Queue
+    from .outcome import Outcome
+    from .settings import Settings
+    from .watch import Watcher
+    from .writer import Writer
+
+
+class Store(Catalog):
+    watcher: "Watcher | None" = None
+
+    @classmethod
+    def open(
+        cls,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        agent: str | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> Self:
+        """With `agent`, every write passes the gate and only shared locations can be read."""
+        folders = Home(home)
+        folders.create()
+        store = cls(folders, checked_agent_name(agent) if agent else None, clock)
+        if os.path.exists(folders.writing):
+            # Taking the lock recovers a dead writer's change. If it is held, the writer lives.
+            with suppress(*FAILURES), store.writer.committer.locked(0):
+                pass
+        return store
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self.watcher:
+            self.watcher.stop()
+        self.index.db.close()
+        self.state.close()
+
+    def write(
+        self, *changes: "Change", allow_secrets: bool = False, dry_run: bool = False
+    ) -> "Outcome":
+        """Apply the changes as one, or none of them."""
+        return self.writer.write(changes, allow_secrets=allow_secrets, dry_run=dry_run)
+
+    def undo(self, change: int | None = None, *, mine: bool = False) -> "Outcome":
+        """Undo a change: by default the latest, or with `mine` the person's latest."""
+        return self.writer.undo(change, self.author if mine else None)
+
+    def restore(self, address: str, version: str | None = None) -> "Outcome":
+        """Bring back a forgotten memory, or an earlier version: by default the last one."""
+        return self.writer.restore(address, version)
+
+    def purge(self, address: str) -> "Outcome":
+        from .purge import Purge
+
+        return Purge(self, self.state, self.history, self.writer).run(address)
+
+    def health(self) -> "Health":
+        from .health import measure
+
+        failure = self.writer.committer.failure if "writer" in vars(self) else ""
+        return measure(self, self.queue, [failure, self.watcher.problem if self.watcher else ""])
+
+    def watch(
+        self,
+        on_change: Callable[[], None] = lambda: None,
+        on_progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> "Watcher":
+        """Follow the files from a thread until the store is closed."""
+        from .watch import Watcher
+
+        self.watcher = Watcher(self, self.state, on_change, on_progress)
+        self.watcher.start()
+        return self.watcher
+
+    @cached_property
+    def state(self) -> Database:
+        return open_state(self.home)
+
+    @cached_property
+    def history(self) -> "History":
+        from .history import History
+
+        return History(self, self.state)
+
+    @cached_property
+    def queue(self) -> "Queue":
+        from .inbox.queue import Queue
+
+        return Queue(self, self.state)
+
+    @cached_property
+    def writer(self) -> "Writer":
+        from .writer import Writer
+
+        return Writer(self, self.history, self.queue)
+
+    @cached_property
+    def inbox(self) -> "Inbox":
+        from .inbox.decisions import Inbox
+
+        return Inbox(self, self.queue, self.history, self.writer)
+
+    @cached_property
+    def editing(self) -> "Editing":
+        from .editing import Editing
+
+        return Editing(self, self.history, self.writer, self.inbox)
+
+    @cached_property
+    def settings(self) -> "Settings":
+        from .settings import Settings
+
+        return Settings(self, self.writer.committer)

@@ -1,0 +1,176 @@
+"""The one write path: check, lock, plan, judge, commit."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from .catalog import Catalog
+from .changes.commit import Commit, Committer
+from .changes.kinds import Append, Change, Forget, Patch, Replace, Tag, texts_of
+from .changes.plan import Plan, Workspace
+from .changes.planner import make_plan, resolved
+from .changes.reverting import plan_restore, plan_undo
+from .documents.document import Document
+from .errors import Conflict, Refused
+from .gate.judge import Judge, blocking_reasons, identity, new_text
+from .gate.likeness import fingerprint, terms_of
+from .gate.secrets import new_secrets, prepare_for
+from .history import History
+from .inbox.queue import Queue
+from .inbox.review import digest, pinned
+from .locations import Moved
+from .memory import find_memory
+from .outcome import Outcome, outcome_of
+
+T = TypeVar("T")
+
+# How often a change is planned afresh while a program that takes no lock keeps changing the file.
+_ATTEMPTS = 100
+
+
+class Writer:
+    def __init__(self, catalog: Catalog, history: History, queue: Queue) -> None:
+        self._catalog, self._history, self._queue = catalog, history, queue
+        self.committer = Committer(catalog, history)
+
+    def write(
+        self, changes: Sequence[Change], *, allow_secrets: bool = False, dry_run: bool = False
+    ) -> Outcome:
+        catalog = self._catalog
+        try:
+            catalog.reload_config()
+            if not changes:
+                raise Refused("There is nothing to change.")
+            if catalog.agent and len(changes) > 1:
+                raise Refused("An agent makes one change at a time.")
+            if catalog.agent and (reasons := blocking_reasons(catalog.config.gate, changes[0])):
+                return Outcome("blocked", reasons=reasons)
+            self.prepare(changes)
+            wanted = [resolved(catalog, change) for change in changes]
+            if catalog.agent:
+                return self.attempt(lambda: self._agent_write(wanted[0], dry_run))
+            return self.attempt(lambda: self._person_write(wanted, allow_secrets, dry_run))
+        except (Refused, Conflict) as error:
+            return outcome_of(error)
+
+    def prepare(self, changes: Sequence[Change]) -> None:
+        """Do the slow work that needs no lock."""
+        for change in changes:
+            for name, text in texts_of(change):
+                if name in ("text", "new", "name", "description", "tags", "add"):
+                    prepare_for(text[: 1 << 20])
+        plain = all(isinstance(it, Append | Replace | Patch | Forget | Tag) for it in changes)
+        if self._catalog.agent or not plain:
+            self._catalog.refresh()
+
+    def attempt(self, work: Callable[[], T]) -> T:
+        """Run under the lock. A lost race plans again, so a stale version ends as a conflict."""
+        with self.committer.locked():
+            for _ in range(_ATTEMPTS):
+                try:
+                    return work()
+                except Moved:
+                    continue
+        raise Conflict("Another program keeps changing the memory. Nothing was written.")
+
+    def commit(self, commit: Commit, dry_run: bool = False) -> Outcome:
+        plan = commit.plan
+        memory = None if plan.main else find_memory(self._catalog, plan.ref)
+        version = memory.version if memory else plan.version
+        if not plan.steps and not commit.decides and not commit.undoes:
+            return Outcome("duplicate", plan.ref, version, reasons=["Nothing would change."])
+        outcome = Outcome("stored", plan.ref, version, reasons=plan.notes)
+        if dry_run:
+            return outcome
+        number = self.committer.commit(commit)
+        return replace(outcome, change=number, summary=self._history.summary(number))
+
+    def _person_write(self, changes: list[Change], allow_secrets: bool, dry_run: bool) -> Outcome:
+        plan = make_plan(Workspace(self._catalog, self._catalog.author), changes)
+        if not allow_secrets and (refusal := secret_refusal(changes, plan)):
+            return refusal
+        commit = Commit(plan, self._catalog.author, declines=forgotten_facts(changes, plan))
+        return self.commit(commit, dry_run)
+
+    def _agent_write(self, change: Change, dry_run: bool) -> Outcome:
+        catalog, queue = self._catalog, self._queue
+        plan = make_plan(Workspace(catalog, catalog.author, queue.reserved_refs()), [change])
+        verdict = Judge(catalog, queue, change, plan).verdict()
+        if verdict.status == "stored":
+            return self.commit(Commit(plan, catalog.author), dry_run)
+        if verdict.status == "blocked":
+            return Outcome("blocked", reasons=verdict.reasons)
+        if verdict.status == "duplicate":
+            if verdict.proposal and not dry_run:
+                queue.count_repeat(verdict.proposal)
+            return Outcome("duplicate", verdict.ref, id=verdict.proposal, reasons=verdict.reasons)
+        if dry_run:
+            return Outcome("queued", plan.ref, reasons=verdict.reasons)
+        waiting = pinned(change, plan)
+        target = find_memory(catalog, change.ref)
+        number = queue.add(
+            waiting,
+            plan.ref,
+            target.data if target else None,
+            shown=digest(waiting, plan),
+            text=new_text(change, plan),
+            fingerprint=identity(change, plan),
+            category=verdict.category,
+            caution=verdict.caution,
+            reasons=verdict.reasons,
+        )
+        return Outcome("queued", plan.ref, id=number, reasons=verdict.reasons)
+
+    def undo(self, number: int | None = None, actor: str | None = None) -> Outcome:
+        """Undo a change: by default the latest, or the latest that `actor` applied."""
+
+        def work() -> Outcome:
+            history = self._history
+            record = history.last_undoable(actor) if number is None else history.get(number)
+            if not record:
+                raise Refused("There is nothing to undo.")
+            plan = plan_undo(Workspace(self._catalog, self._catalog.author), history, record)
+            outcome = self.commit(Commit(plan, self._catalog.author, undoes=record.id))
+            return replace(outcome, summary=f"undone: {record.summary}")
+
+        return self.as_person("undo", work)
+
+    def restore(self, address: str, version: str | None = None) -> Outcome:
+        def work() -> Outcome:
+            workspace = Workspace(self._catalog, self._catalog.author)
+            plan = plan_restore(workspace, self._history, self._history.resolve(address), version)
+            return self.commit(Commit(plan, self._catalog.author))
+
+        return self.as_person("restore a memory", work)
+
+    def as_person(self, action: str, work: Callable[[], Outcome]) -> Outcome:
+        try:
+            self._catalog.require_person(action)
+            return self.attempt(work)
+        except (Refused, Conflict) as error:
+            return outcome_of(error)
+
+
+def secret_refusal(changes: Sequence[Change], plan: Plan) -> Outcome | None:
+    """The person's own writes are stopped only by a secret that they add."""
+    written = ("text", "new", "name", "description", "category", "tags", "add")
+    given = [text for change in changes for name, text in texts_of(change) if name in written]
+    if not given:
+        return None
+    main = plan.main
+    if main and isinstance(changes[0], Replace | Patch):
+        given = main.changed_lines[1]
+    found = new_secrets("".join(step.old_text for step in plan.steps), "\n".join(given))
+    reasons = [f"This adds a secret ({kind})." for kind in dict.fromkeys(it.kind for it in found)]
+    return Outcome("blocked", reasons=reasons, overrulable=True) if reasons else None
+
+
+def forgotten_facts(changes: Sequence[Change], plan: Plan) -> list[tuple[str, str, str]]:
+    refs = {change.ref for change in changes if isinstance(change, Forget)}
+    facts: list[tuple[str, str, str]] = []
+    for step in plan.steps:
+        if step.ref in refs:
+            old, new = (Document(step.ref, it or b"").entries for it in (step.before, step.after))
+            gone = {entry.text for entry in old} - {entry.text for entry in new}
+            facts += [(step.ref, fingerprint(text), " ".join(terms_of(text))) for text in gone]
+    return facts
