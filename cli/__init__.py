@@ -1,0 +1,30 @@
+"""The `memtui` command. It parses arguments, calls the store and prints the result."""
+
+import os
+import sys
+
+from ..store import Conflict
+from ..store.errors import FAILURES, explain
+from . import output
+from .parsing import parse
+
+
+def main() -> int:
+    output.prepare_streams()
+    try:
+        command, call = parse(sys.argv[1:])
+        try:
+            code = command.run(call) or output.DONE
+        except FAILURES as error:
+            code = output.CONFLICT if isinstance(error, Conflict) else output.REFUSED
+            output.failure(explain(error), as_json=call.args.json, code=code)
+        finally:
+            call.close()
+        sys.stdout.flush()
+        return code
+    except KeyboardInterrupt:
+        return 130
+    except output.ReaderLeft:
+        # As after `| head`. Python would otherwise complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return output.DONE

@@ -1,0 +1,181 @@
+"""Commands for the home as a whole, and the app."""
+
+import os
+import sys
+
+from ..store import Refused, Store
+from ..store.config import LAYOUTS
+from ..store.phrases import count
+from ..store.visible import one_line
+from . import output
+from .parsing import Call, argument, command
+
+
+def _require_terminal() -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise Refused("The app needs a terminal. `memtui --help` lists the commands for scripts.")
+
+
+def _run_app(store: Store) -> int | None:
+    from ..tui.app import MemtuiApp
+
+    app = MemtuiApp(store)
+    app.run()
+    return app.return_code
+
+
+@command("", argument("--version", action="store_true", help="print the version"))
+def open_app(call: Call) -> int | None:
+    """Review, search and curate what your coding agents remember.
+
+    With no command, memtui opens the app. `memtui demo` opens it on sample data.
+    """
+    if call.args.version:
+        from importlib.metadata import version
+
+        return output.lines([f"memtui {version('memtui')}"])
+    _require_terminal()
+    return _run_app(call.store)
+
+
+@command("demo")
+def demo(_: Call) -> int | None:
+    """Open the app on a throwaway home of sample data."""
+    from tempfile import TemporaryDirectory
+
+    from .demo import build_demo
+
+    _require_terminal()
+    with (
+        TemporaryDirectory(prefix="memtui-demo-") as folder,
+        Store.open(build_demo(folder)) as store,
+    ):
+        return _run_app(store)
+
+
+@command(
+    "status", argument("--short", action="store_true", help="one line, for a prompt or status bar")
+)
+def status(call: Call) -> None:
+    """Report health, counts and the gate's mode."""
+    health, home = call.store.health(), call.store.home.root
+    if call.args.json:
+        locations = [location._asdict() for location in health.locations]
+        output.print_json({**health._asdict(), "locations": locations, "home": home})
+        return
+    output.lines([str(health)])
+    if call.args.short:
+        return
+    notes = [f"! {problem}" for problem in health.problems]
+    if health.flagged:
+        notes.append(
+            f"{count(health.flagged, 'memory')} broken or read-only: memtui list is:broken"
+        )
+    output.lines(map(one_line, [*notes, f"home: {home}"]))
+
+
+@command("locations")
+def locations(call: Call) -> None:
+    """List the home and the attached folders."""
+    found = call.store.health().locations
+    if call.args.json:
+        output.print_json([location._asdict() for location in found])
+        return
+    rows = [
+        (
+            it.name,
+            count(it.memories, "memory") if it.online else "offline",
+            "shared with agents" if it.shared else "hidden from agents",
+            it.path,
+        )
+        for it in found
+    ]
+    output.table(rows, ["cyan", "", "dim", ""])
+
+
+@command(
+    "attach",
+    argument("path", metavar="PATH", help="a folder of Markdown files"),
+    argument("--as", dest="name", metavar="NAME", help="its name in refs (default: the folder's)"),
+    argument("--layout", metavar="L", choices=LAYOUTS, default=LAYOUTS[0], help=", ".join(LAYOUTS)),
+    argument("--share", action="store_true", help="let agents read it"),
+)
+def attach(call: Call) -> None:
+    """Show a folder's Markdown files as memories, where they are.
+
+    Attaching changes nothing in the folder.
+
+      memtui attach ~/notes --as notes
+    """
+    args, store = call.args, call.store
+    name = store.settings.attach(args.path, args.name, args.layout, share=args.share)
+    store.rescan(_show_progress if sys.stderr.isatty() else None)
+    attached = next(it for it in store.health().locations if it.name == name)
+    if args.json:
+        output.print_json(attached._asdict())
+    else:
+        output.lines(
+            [one_line(f"attached {name}: {count(attached.memories, 'memory')} in {attached.path}")]
+        )
+
+
+def _show_progress(done: int, total: int) -> None:
+    text = f"Indexing {done:,} of {total:,}" if done < total else ""
+    print(f"\r{text:<40}\r", end="", file=sys.stderr, flush=True)
+
+
+@command(
+    "detach",
+    argument("name", metavar="NAME", complete=lambda call, _: list(call.store.config.locations)),
+)
+def detach(call: Call) -> None:
+    """Stop showing an attached folder. None of its files is touched."""
+    call.store.settings.detach(call.args.name)
+    call.store.rescan()
+    if call.args.json:
+        output.print_json({"name": call.args.name, "detached": True})
+    else:
+        output.lines([one_line(f"detached {call.args.name}")])
+
+
+def _setting_names(call: Call, _: str) -> list[str]:
+    return list(call.store.settings.all())
+
+
+@command(
+    "config",
+    argument("key", metavar="KEY", nargs="?", help="such as gate.mode", complete=_setting_names),
+    argument("value", metavar="VALUE", nargs="?", help="the new value"),
+)
+def config(call: Call) -> None:
+    """Show the settings, or change one.
+
+    memtui config gate.mode propose
+    memtui config locations.notes.share true
+    """
+    import json
+
+    key, settings = call.args.key, call.store.settings
+    if call.args.value is not None:
+        settings.set(key, call.args.value)
+    values = {key: settings.get(key)} if key else settings.all()
+    if call.args.json:
+        output.print_json(values)
+    else:
+        output.lines(
+            one_line(f"{it} = {json.dumps(value, ensure_ascii=False)}")
+            for it, value in values.items()
+        )
+
+
+@command("completion", argument("shell", nargs="?", choices=("bash", "zsh", "fish", "powershell")))
+def completion(call: Call) -> None:
+    """Print the script that completes commands, refs and IDs in a shell.
+
+    bash, zsh:  eval "$(memtui completion)"
+    fish:       memtui completion fish | source
+    """
+    from argcomplete.shell_integration import shellcode  # pyright: ignore[reportUnknownVariableType]
+
+    shell = call.args.shell or ("fish" if os.environ.get("SHELL", "").endswith("fish") else "bash")
+    output.write(shellcode(["memtui"], shell=shell))

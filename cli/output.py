@@ -1,0 +1,159 @@
+"""Results go to stdout and messages to stderr. Memory text reaches neither unescaped."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from ..store.visible import one_line, visible
+
+if TYPE_CHECKING:
+    from ..store.changes.plan import Step
+    from ..store.outcome import Outcome
+
+DONE, REFUSED, USAGE, CONFLICT = 0, 1, 2, 3
+
+_COLOURS = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
+_STATUS_COLOURS = {"queued": "yellow", "duplicate": "yellow", "rejected": "red"}
+
+
+class ReaderLeft(Exception):
+    """Nobody reads stdout any more."""
+
+
+def prepare_streams() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def paint(text: str, colour: str) -> str:
+    plain = not colour or "NO_COLOR" in os.environ or not sys.stdout.isatty()
+    return text if plain else f"\x1b[{_COLOURS[colour]}m{text}\x1b[0m"
+
+
+def write(text: str) -> None:
+    """`text` must already be safe for a terminal."""
+    try:
+        sys.stdout.write(text)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise ReaderLeft from None
+
+
+def lines(texts: Iterable[str]) -> None:
+    write("".join(f"{text}\n" for text in texts))
+
+
+def message(text: str) -> None:
+    print(visible(text), file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    import json
+
+    text = json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+    if not text.isascii():
+        # JSON escapes only the lowest control characters, and terminals obey others too.
+        unsafe = "[\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+        text = re.sub(unsafe, lambda found: f"\\u{ord(found[0]):04x}", text)
+    lines([text])
+
+
+def failure(text: str, *, as_json: bool, code: int) -> None:
+    message(f"memtui: {text}")
+    if as_json:
+        status = "conflict" if code == CONFLICT else "blocked"
+        print_json({"status": status, "ref": None, "version": None, "id": None, "reasons": [text]})
+
+
+def table(rows: Sequence[Sequence[str]], colours: Sequence[str]) -> None:
+    """Aligned columns. On a terminal, the last is cut to fit."""
+    cells = [[one_line(cell) for cell in row] for row in rows]
+    widths = [min(max(map(_width, column)), 56) for column in zip(*cells, strict=True)]
+    room = os.get_terminal_size().columns if sys.stdout.isatty() else 0
+    printed: list[str] = []
+    for *leading, last in cells:
+        padded = [
+            it + " " * (width - _width(it)) for it, width in zip(leading, widths, strict=False)
+        ]
+        spare = max(room - sum(_width(it) + 2 for it in padded) - 1, 20)
+        if room and _width(last) > spare:
+            last = last[:spare]
+            while _width(last) >= spare:
+                last = last[:-1]
+            last += "…"
+        painted = (paint(it, colour) for it, colour in zip([*padded, last], colours, strict=True))
+        printed.append("  ".join(painted).rstrip())
+    lines(printed)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from unicodedata import east_asian_width
+
+    return sum(1 + (east_asian_width(character) in "WF") for character in text)
+
+
+def diff_lines(steps: "Sequence[Step]") -> list[str]:
+    """The steps as a plain diff, not yet escaped."""
+    from ..store.documents.diff import diff
+
+    return [
+        line
+        for step in steps
+        for line in [
+            f"@ {step.ref}",
+            *(f"{it.mark} {it.text}" for it in diff(step.old_text, step.new_text)),
+        ]
+    ]
+
+
+def print_diff(steps: "Sequence[Step]") -> None:
+    colours = {"+": "green", "-": "red", "@": "cyan", "…": "dim"}
+    lines(paint(visible(line), colours.get(line[0], "")) for line in diff_lines(steps))
+
+
+def _outcome_json(outcome: "Outcome") -> dict[str, object]:
+    return {
+        "status": outcome.status,
+        "ref": outcome.ref,
+        "version": outcome.version,
+        "id": None if outcome.id is None else str(outcome.id),
+        "reasons": outcome.reasons,
+        "change": outcome.change,
+    }
+
+
+def _print_outcome(outcome: "Outcome") -> None:
+    if outcome.failed:
+        hint = ["To store it anyway, add --allow-secret."] * outcome.overrulable
+        message(f"{outcome.status}: " + "\n  ".join([*outcome.reasons, *hint]))
+        return
+    summary = outcome.summary if outcome.id is None else ""
+    proposal = "" if outcome.id is None else f" (proposal {outcome.id})"
+    status = paint(outcome.status, _STATUS_COLOURS.get(outcome.status, "green"))
+    subject = one_line(summary.removeprefix(f"{outcome.status} ") or outcome.ref or "")
+    lines(
+        [
+            f"{status}: {subject}{proposal}".rstrip(": "),
+            *(f"  {one_line(it)}" for it in outcome.reasons),
+        ]
+    )
+
+
+def report(result: "Outcome | list[Outcome]", *, as_json: bool) -> int:
+    """Print one outcome or several, and return the exit code."""
+    outcomes = result if isinstance(result, list) else [result]
+    if as_json:
+        print_json(
+            list(map(_outcome_json, result)) if isinstance(result, list) else _outcome_json(result)
+        )
+    for outcome in outcomes:
+        if outcome.failed or not as_json:
+            _print_outcome(outcome)
+    statuses = {outcome.status for outcome in outcomes}
+    return CONFLICT if "conflict" in statuses else REFUSED if "blocked" in statuses else DONE

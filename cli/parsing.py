@@ -1,0 +1,215 @@
+"""The table of commands, and the parser for one of them.
+
+Only the chosen command's module is imported and its parser built. That, and argparse in place
+of a larger library, keeps a one-shot search near the cost of starting Python.
+"""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from functools import cached_property, partial
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from ..store import Refused, Store
+from ..store.actor import shell_agent
+from ..store.visible import visible
+
+# Module and help heading, most often used first.
+_GROUPS = {
+    "finding": "Find",
+    "writing": "Write",
+    "reviewing": "Review",
+    "managing": "Manage",
+}
+MAX_INPUT_BYTES = 4 * 1024 * 1024
+
+
+class Call:
+    """One run of a command."""
+
+    def __init__(self, args: argparse.Namespace, parser: argparse.ArgumentParser) -> None:
+        self.args = args
+        self.parser = parser
+
+    @cached_property
+    def store(self) -> Store:
+        # In an agent's shell, --agent cannot pass the write off as someone else's.
+        return Store.open(self.args.home, agent=shell_agent() or getattr(self.args, "agent", None))
+
+    def close(self) -> None:
+        if "store" in vars(self):
+            self.store.close()
+
+    def text(self) -> str:
+        return self.read("-") if self.args.text == "-" else self.args.text
+
+    def read(self, path: str) -> str:
+        with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
+            data = file.read(MAX_INPUT_BYTES + 1)
+        name = "The input" if path == "-" else path
+        if len(data) > MAX_INPUT_BYTES:
+            raise Refused(f"{name} is larger than 4 MiB.")
+        try:
+            return data.decode()
+        except UnicodeDecodeError as error:
+            raise Refused(f"{name} is not UTF-8 (at byte {error.start:,}).") from None
+
+    def confirm(self, question: str) -> None:
+        if self.args.yes:
+            return
+        if not sys.stdin.isatty():
+            raise Refused(f"{question} Nobody is at the terminal to answer; add --yes.")
+        print(visible(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise Refused("Nothing was changed.")
+
+
+class Argument(NamedTuple):
+    names: tuple[str, ...]
+    options: dict[str, Any]
+    complete: Callable[[Call, str], list[str]] | None
+
+
+class Command(NamedTuple):
+    run: Callable[[Call], int | None]
+    arguments: tuple[Argument, ...]
+
+
+COMMANDS: dict[str, Command] = {}
+
+
+def argument(
+    *names: str, complete: Callable[[Call, str], list[str]] | None = None, **options: Any
+) -> Argument:
+    return Argument(names, options, complete)
+
+
+def command(name: str, *arguments: Argument) -> Callable[[Callable[[Call], int | None]], Command]:
+    """Register a command. Its docstring is its help; the first line is the summary."""
+
+    def register(run: Callable[[Call], int | None]) -> Command:
+        COMMANDS[name] = Command(run, arguments)
+        return COMMANDS[name]
+
+    return register
+
+
+def complete_ref(call: Call, prefix: str) -> list[str]:
+    return [ref for ref in call.store.find("").refs if ref.startswith(prefix)]
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 1 << 62:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+REF = argument("ref", metavar="REF", help="a ref, or a unique name or alias", complete=complete_ref)
+TEXT = argument("text", metavar="TEXT", help="the text, or - to read it from standard input")
+
+_COMMON = (
+    argument(
+        "--home", metavar="DIR", help="the home (default: $MEMTUI_HOME, else your data folder)"
+    ),
+    argument("--json", action="store_true", help="print the result as JSON"),
+    argument("--yes", "-y", action="store_true", help="do not ask before acting"),
+)
+_Formatter = partial(argparse.RawDescriptionHelpFormatter, width=80)
+
+
+def all_commands() -> dict[str, Command]:
+    for module in _GROUPS:
+        import_module(f"{__package__}.{module}")
+    return COMMANDS
+
+
+def _fill(parser: argparse.ArgumentParser, arguments: tuple[Argument, ...]) -> None:
+    for names, options, complete in (*arguments, *_COMMON):
+        action: Any = parser.add_argument(*names, **options)
+        if complete:
+            action.completer = partial(_completions, complete, parser)
+
+
+def _completions(
+    complete: Callable[[Call, str], list[str]],
+    parser: argparse.ArgumentParser,
+    *,
+    prefix: str,
+    parsed_args: argparse.Namespace,
+    **_: object,
+) -> list[str]:
+    return [it for it in complete(Call(parsed_args, parser), prefix) if it == visible(it)]
+
+
+def _help_of(chosen: Command) -> str:
+    return (chosen.run.__doc__ or "").replace("\n    ", "\n").strip()
+
+
+def _overview() -> str:
+    lines: list[str] = []
+    for module, heading in _GROUPS.items():
+        lines.append(f"\n{heading}:")
+        for name, it in all_commands().items():
+            if name and it.run.__module__.endswith(module):
+                lines.append(f"  {name:<12}{_help_of(it).splitlines()[0]}")
+    return "\n".join([*lines, "\n`memtui COMMAND --help` says more about each."]).lstrip()
+
+
+def _complete() -> None:
+    from argcomplete import autocomplete
+
+    parser = argparse.ArgumentParser("memtui")
+    _fill(parser, ())
+    commands = parser.add_subparsers()
+    for name, it in all_commands().items():
+        if name:
+            _fill(commands.add_parser(name, help=_help_of(it).splitlines()[0]), it.arguments)
+    autocomplete(parser, always_complete_options=False)
+
+
+def _command_position(words: list[str]) -> int | None:
+    for position, word in enumerate(words):
+        if not word.startswith("-") and words[position - 1 : position] != ["--home"]:
+            return position
+    return None
+
+
+def parse(words: list[str]) -> tuple[Command, Call]:
+    if "_ARGCOMPLETE" in os.environ:
+        _complete()
+    position = _command_position(words)
+    name = "" if position is None else words[position]
+    rest = [word for at, word in enumerate(words) if at != position]
+    for module in _GROUPS if name else ["managing"]:
+        if name not in COMMANDS:
+            import_module(f"{__package__}.{module}")
+    chosen = COMMANDS.get(name, COMMANDS.get(""))
+    assert chosen
+    parser = argparse.ArgumentParser(
+        f"memtui {name}" if name in COMMANDS and name else "memtui",
+        usage=None if name in COMMANDS and name else "memtui [COMMAND] [options]",
+        description=_help_of(chosen),
+        epilog=_overview() if not name and {"-h", "--help"} & {*rest} else None,
+        formatter_class=_Formatter,
+        allow_abbrev=False,
+    )
+    if name not in COMMANDS:
+        from difflib import get_close_matches
+
+        near = "".join(f" Did you mean {it}?" for it in get_close_matches(name, COMMANDS, 1))
+        parser.error(visible(f"{name} is not a command.{near} `memtui --help` lists them."))
+    _fill(parser, chosen.arguments)
+    if name == "search":
+        return chosen, Call(_parse_search(parser, rest), parser)
+    # The intermixed parser lets options stand between refs, but loses track of `--`.
+    args = parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)
+    return chosen, Call(args, parser)
+
+
+def _parse_search(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
+    """No query is a usage error: `--force` and `-tag:old` are things to look for."""
+    args, unknown = parser.parse_known_args(words)
+    args.query += [word for word in unknown if word != "--"]
+    return args

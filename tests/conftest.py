@@ -1,0 +1,101 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from memtui.store import Store
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=150,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
+KEPT_VARIABLES = ("PATH", "LANG", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST")
+
+
+@pytest.fixture(scope="session")
+def scanner_cache(tmp_path_factory):
+    """Compiling the secret rules takes seconds, so every test process shares one copy."""
+    base = tmp_path_factory.getbasetemp()
+    return (base.parent if base.name.startswith("popen") else base) / "scanner-rules"
+
+
+@pytest.fixture(autouse=True)
+def clean_environment(tmp_path, monkeypatch, scanner_cache):
+    for name in os.environ.keys() - set(KEPT_VARIABLES):
+        monkeypatch.delenv(name)
+    (tmp_path / "user").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    monkeypatch.setenv("MEMTUI_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("KF_RULE_CACHE_DIR", str(scanner_cache))
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def store(home):
+    """The person's store."""
+    with Store.open(home) as opened:
+        yield opened
+
+
+@pytest.fixture
+def agent(home):
+    """The same home, as the agent `pi` sees it."""
+    with Store.open(home, agent="pi") as opened:
+        yield opened
+
+
+@pytest.fixture
+def put(home):
+    """Write a memory's file as another program would, and return its path."""
+
+    def write(ref, content):
+        path = home / "memories" / f"{ref}.md"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture
+def memtui():
+    """Run the real command, with no terminal attached."""
+
+    def run(*args, stdin="", env=None):
+        return subprocess.run(
+            [sys.executable, "-m", "memtui.cli", *map(str, args)],
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            env={**os.environ, **(env or {})},
+            timeout=120,
+        )
+
+    return run
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    """A writable copy of real memory files, where a checkout has them beside it."""
+    if not CORPUS.is_dir():
+        pytest.skip("the corpus of real memory files is not here")
+    copy = tmp_path / "corpus"
+    shutil.copytree(CORPUS, copy, ignore=shutil.ignore_patterns("SOURCES.md"))
+    for path in [copy, *copy.rglob("*")]:
+        path.chmod(path.stat().st_mode | 0o200)
+    return copy
