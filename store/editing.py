@@ -27,10 +27,6 @@ class Clash:
     theirs: str | None
     merged: Merged
 
-    def rebased(self, text: str) -> Draft:
-        """A draft with this text that takes their version as its base."""
-        return replace(self.draft, base=self.theirs, text=text)
-
 
 class Editing:
     def __init__(self, catalog: Catalog, history: History, writer: Writer, inbox: Inbox) -> None:
@@ -77,11 +73,23 @@ class Editing:
             return Clash(draft, None, Merged(draft.text, 0))
         return Clash(draft, memory.text, merge(draft.base, draft.text, memory.text))
 
-    def set_aside(self, clash: Clash) -> None:
-        """Record my side of a conflict in the history, before it is merged or given up."""
-        theirs = None if clash.theirs is None else clash.theirs.encode()
-        mine = clash.draft.text.encode()
-        self._history.set_aside(clash.draft.ref, theirs, mine, self._catalog.author)
+    def resolve(self, clash: Clash, choice: str) -> Draft:
+        """The draft to go on with after `mine`, `theirs`, or a merge. Neither text is dropped.
+
+        Saving records theirs as the version before. Mine is recorded here, unless it is kept.
+        """
+        draft = clash.draft
+        if choice != "mine":
+            theirs = None if clash.theirs is None else clash.theirs.encode()
+            self._history.set_aside(draft.ref, theirs, draft.text.encode(), self._catalog.author)
+        if choice == "theirs":
+            self.drafts.discard(draft)
+            return draft
+        draft = replace(
+            draft, base=clash.theirs, text=draft.text if choice == "mine" else clash.merged.text
+        )
+        self.drafts.keep(draft)
+        return draft
 
     def in_outside_editor(self, draft: Draft) -> Draft:
         """Open `$VISUAL` or `$EDITOR` on the draft, wait, and return what it holds then."""

@@ -67,6 +67,11 @@ class Store(Catalog):
         self, *changes: "Change", allow_secrets: bool = False, dry_run: bool = False
     ) -> "Outcome":
         """Apply the changes as one, or none of them."""
+        from .changes.kinds import Merge, Rename
+
+        # These must find every link, so they wait for a first scan that is still running.
+        if self.watcher and any(isinstance(change, Rename | Merge) for change in changes):
+            self.watcher.scanned.wait()
         return self.writer.write(changes, allow_secrets=allow_secrets, dry_run=dry_run)
 
     def undo(self, change: int | None = None, *, mine: bool = False) -> "Outcome":
@@ -81,6 +86,16 @@ class Store(Catalog):
         from .purge import Purge
 
         return Purge(self, self.state, self.history, self.writer).run(address)
+
+    def refs_like(self, typed: str, limit: int = 20) -> list[str]:
+        """Refs that hold these letters in this order, as `arsgn` does `auth-redesign`."""
+        letters = [letter for letter in typed[:30] if letter.isalnum()]
+        sql = "SELECT ref, location FROM memories WHERE ref LIKE ? ORDER BY length(ref) LIMIT ?"
+        rows = self.index.db.rows(sql, [f"%{'%'.join(letters)}%", limit]) if letters else []
+        return [ref for ref, location in rows if location in self.visible_locations]
+
+    def has_drafts(self) -> bool:
+        return os.path.isdir(self.home.drafts) and bool(self.editing.drafts.all())
 
     def health(self) -> "Health":
         from .health import measure

@@ -70,6 +70,7 @@ class Watcher:
             pass
         finally:
             self._catalog.watched = False
+            self.scanned.set()
             self._on_change()
 
     def _scan_after_failure(self) -> None:

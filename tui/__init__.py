@@ -1,0 +1,1 @@
+"""The Textual app. It presents the store and holds no rules."""

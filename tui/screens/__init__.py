@@ -1,0 +1,1 @@
+"""What opens over the panes. Each is imported on first use."""

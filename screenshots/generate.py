@@ -1,0 +1,66 @@
+"""Drive the real app on the sample home and save each screen: `make screenshots`."""
+
+import asyncio
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+from memtui.cli.demo import build_demo
+from memtui.store import Store
+from memtui.tui.app import MemtuiApp
+
+WIDE, NARROW = (132, 34), (80, 24)
+
+
+def edit_beneath(store):
+    path = Path(store.read("auth-redesign").path)
+    changed = path.read_text().replace("SMS codes are dropped", "SMS codes stay until June")
+    path.write_text(changed)
+
+
+# Name, size, then keys to press and things to do.
+SHOTS = [
+    ("inbox", (112, 26), []),
+    ("inbox-similar", (112, 26), [*"jjj"]),
+    ("inbox-narrow", NARROW, ["j"]),
+    ("memories", WIDE, ["2", "enter", "j"]),
+    ("memories-light", WIDE, ["ctrl+t", "/", *"webhok retr"]),
+    ("memories-narrow", NARROW, ["/", *"passk"]),
+    ("link", WIDE, ["2", "l", *"check"]),
+    (
+        "conflict",
+        WIDE,
+        ["2", "e", *"- [stated] Recovery codes are shown once.", edit_beneath, "ctrl+s"],
+    ),
+    ("history", WIDE, ["a", "3"]),
+    ("help", WIDE, ["2", "?"]),
+]
+
+
+async def settle(app, pilot):
+    await app.keys.drained()
+    await pilot.pause()
+    while not app.idle:
+        await pilot.pause(0.01)
+    await pilot.pause()
+
+
+async def shoot(folder, name, size, steps):
+    with tempfile.TemporaryDirectory() as scratch, Store.open(build_demo(scratch)) as store:
+        app = MemtuiApp(store)
+        async with app.run_test(size=size) as pilot:
+            await settle(app, pilot)
+            for step in steps:
+                step(store) if callable(step) else await pilot.press(step)
+                await settle(app, pilot)
+            picture = app.export_screenshot(title="memtui", simplify=True)
+    # The picture must not fetch a font from the network.
+    picture = re.sub(r"\s*@font-face \{.*?\}", "", picture, flags=re.DOTALL)
+    (folder / f"{name}.svg").write_text(picture, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    for shot in SHOTS:
+        if shot[0] in sys.argv[1:] or not sys.argv[1:]:
+            asyncio.run(shoot(Path(__file__).parent, *shot))

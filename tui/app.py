@@ -1,0 +1,246 @@
+"""The app wires the panes, the bars and the watcher together."""
+
+import traceback
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar, cast
+
+from rich.text import Text
+from textual import events
+from textual.app import App, ComposeResult, SystemCommand
+from textual.binding import Binding
+from textual.containers import Container
+from textual.message import Message
+from textual.screen import Screen
+
+from ..store import Store
+from ..store.errors import FAILURES
+from ..store.visible import visible
+from .desk import Desk
+from .keys import KeyQueue
+from .panes.history import HistoryPane
+from .panes.inbox import InboxPane
+from .panes.memories import MemoriesPane
+from .panes.pane import Pane
+from .theme import THEMES
+from .widgets.bars import HealthBar, KeyBar, TabBar
+
+P = TypeVar("P", bound=Pane)
+
+PANES: tuple[type[Pane], ...] = (InboxPane, MemoriesPane, HistoryPane)
+_REFRESH_SECONDS = 30
+
+
+class StoreChanged(Message):
+    pass
+
+
+@dataclass
+class Indexed(Message):
+    done: int
+    total: int
+
+
+class MemtuiApp(App[None]):
+    TITLE = "memtui"
+    CSS_PATH = Path(__file__).parents[1] / "styles" / "app.tcss"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-medium"), (124, "-wide")]
+    AUTO_FOCUS = None
+    BINDINGS = [
+        *(
+            Binding(str(key), f"tab({key - 1})", pane.LABEL, False, tooltip=f"Go to {pane.LABEL}")
+            for key, pane in enumerate(PANES, 1)
+        ),
+        Binding("slash", "search", "search", key_display="/", tooltip="Search the memories"),
+        Binding("u", "undo", "undo", tooltip="Undo your last change or decision"),
+        Binding("w", "drafts", "drafts", False, tooltip="Pick up an unsaved draft"),
+        Binding("exclamation_mark", "health", "health", False, "!", tooltip="Health and locations"),
+        Binding("ctrl+t", "theme", "theme", False, tooltip="Switch between dark and light"),
+        Binding("question_mark,f1", "help", "help", key_display="?", tooltip="Help"),
+        Binding("q", "quit", "quit", False, tooltip="Quit"),
+    ]
+
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        self.store = store
+        self.desk = Desk(self, store)
+        self.keys = KeyQueue(self, super().on_event)
+        self.tab_bar = TabBar([pane.LABEL for pane in PANES])
+        self.health_bar = HealthBar()
+        self.indexing = True
+        self._panes: dict[type[Pane], Pane] = {}
+        self._deck = Container(id="deck")
+        self._reloading = self._stale = False
+        for theme in THEMES.values():
+            self.register_theme(theme)
+        self.theme = THEMES[store.config.app.theme].name
+        # Rows come from the index as it is; the watcher then brings it up to date.
+        store.watched = True
+        waiting = 0
+        with suppress(*FAILURES):  # health says why
+            waiting = store.queue.size()
+        self.pane = self._pane_for(InboxPane if waiting else MemoriesPane)
+
+    @property
+    def idle(self) -> bool:
+        """Whether the first scan is over and no work is in hand. For scripts that drive the app."""
+        return not (self.indexing or self.desk.busy)
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return THEMES["dark"].variables
+
+    def compose(self) -> ComposeResult:
+        yield self.tab_bar
+        with self._deck:
+            yield self.pane
+        yield KeyBar()
+        yield self.health_bar
+
+    def on_mount(self) -> None:
+        self.tab_bar.active = self.pane.LABEL
+        self.pane.take_focus()
+        self.run_worker(self.keys.run(), group="keys")
+        self.desk.start(self._begin)
+        self.set_interval(_REFRESH_SECONDS, self.on_store_changed)  # ages move, and disks fill
+
+    async def _begin(self) -> None:
+        try:
+            await self.pane.reload()
+        finally:
+            self.call_after_refresh(self._follow_store)
+
+    def _follow_store(self) -> None:
+        def changed() -> None:
+            self.post_message(StoreChanged())
+
+        def indexed(done: int, total: int) -> None:
+            self.post_message(Indexed(done, total))
+
+        self.store.watch(changed, indexed)
+        self.on_store_changed()
+        self.desk.start(self._mention_drafts)
+
+    async def _mention_drafts(self) -> None:
+        if await self.desk.read(self.store.has_drafts):
+            self.desk.tell("An unsaved draft was kept. Press w to pick it up.")
+
+    def on_unmount(self) -> None:
+        self.desk.close()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.keys.put(event)
+        else:
+            await super().on_event(event)
+
+    def on_indexed(self, message: Indexed) -> None:
+        label = "indexing" if message.done < message.total else ""
+        self.health_bar.show_progress(label, message.done, message.total)
+        if label and not self.pane.has_rows:
+            self.on_store_changed()
+
+    def on_store_changed(self) -> None:
+        self._stale = True
+        if not self._reloading:
+            self._reloading = True
+            self.desk.start(self._catch_up)
+
+    async def _catch_up(self) -> None:
+        try:
+            while self._stale:
+                self._stale = False
+                await self.reload()
+        finally:
+            self._reloading = False
+
+    async def reload(self) -> None:
+        watcher = self.store.watcher
+        scanned = bool(watcher and watcher.scanned.is_set())
+        with suppress(*FAILURES):  # health says why, without a toast for each attempt
+            await self.pane.reload(settling=not scanned or self.indexing)
+        self.indexing = not scanned
+        health = self.health_bar.health = await self.desk.read(self.store.health)
+        self.tab_bar.counts = {"Inbox": health.waiting, "Memories": health.memories}
+        self.tab_bar.refresh()
+        self.health_bar.refresh()
+
+    def _pane_for(self, kind: type[P]) -> P:
+        if kind not in self._panes:
+            self._panes[kind] = kind(self.desk)
+        return cast("P", self._panes[kind])
+
+    async def open(self, kind: type[P]) -> P:
+        pane = self._pane_for(kind)
+        if not pane.is_attached:
+            await self._deck.mount(pane)
+        for other in self._panes.values():
+            other.display = other is pane
+        self.pane, self.tab_bar.active = pane, pane.LABEL
+        self.tab_bar.refresh()
+        pane.take_focus()
+        return pane
+
+    def action_tab(self, number: int) -> None:
+        async def switch() -> None:
+            await (await self.open(PANES[number])).reload()
+
+        self.desk.start(switch)
+
+    def action_search(self) -> None:
+        async def search() -> None:
+            elsewhere = not isinstance(self.pane, MemoriesPane)
+            pane = await self.open(MemoriesPane)
+            pane.focus_search()
+            if elsewhere:
+                await pane.reload()
+
+        self.desk.start(search)
+
+    def action_undo(self) -> None:
+        async def undo() -> None:
+            outcome = await self.desk.change(lambda: self.store.undo(mine=True))
+            if outcome.ref and not outcome.failed:
+                self.pane.point_at(outcome.ref)
+
+        self.desk.start(undo)
+
+    def action_drafts(self) -> None:
+        from .editing import pick_draft
+
+        self.desk.start(lambda: pick_draft(self.desk))
+
+    def action_health(self) -> None:
+        from .screens.pages import PageScreen, health_page
+
+        async def show() -> None:
+            health = await self.desk.read(self.store.health)
+            await self.desk.ask(PageScreen(health_page(health, self.store.home.root)))
+
+        self.desk.start(show)
+
+    def action_help(self) -> None:
+        from .screens.pages import PageScreen, help_page
+
+        self.desk.start(lambda: self.desk.ask(PageScreen(help_page(self.pane, self))))
+
+    def action_theme(self) -> None:
+        name = "light" if self.current_theme.dark else "dark"
+        self.theme = THEMES[name].name
+        self.desk.start(lambda: self.desk.write(lambda: self.store.settings.set("app.theme", name)))
+
+    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
+        if screen is not self.screen_stack[0]:
+            return
+        for owner in (self.pane, self):
+            for binding in owner.BINDINGS:
+                if isinstance(binding, Binding) and binding.tooltip:
+                    key = binding.key_display or binding.key.partition(",")[0]
+                    run = partial(self.run_action, binding.action, owner)
+                    yield SystemCommand(binding.tooltip, f"Key: {key}", run)
+
+    def _fatal_error(self) -> None:
+        # Textual's own report prints local variables, and those hold memory text.
+        self.panic(Text(visible(traceback.format_exc())))

@@ -1,0 +1,118 @@
+"""Call the store off the interface's thread, and report what came of it."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from textual.screen import Screen
+from textual.worker import Worker, get_current_worker  # pyright: ignore[reportUnknownVariableType]
+
+from ..store import Store
+from ..store.errors import FAILURES, explain
+from ..store.visible import visible
+
+if TYPE_CHECKING:
+    from ..store.outcome import Outcome
+    from .app import MemtuiApp
+
+T = TypeVar("T")
+
+_SLOW_SECONDS = 0.3
+
+
+class Desk:
+    def __init__(self, app: "MemtuiApp", store: Store) -> None:
+        self.app = app
+        self.store = store
+        self._reader = ThreadPoolExecutor(1, "memtui-read")
+        # One thread, so that writes land in the order of the keys that asked for them.
+        self._writer = ThreadPoolExecutor(1, "memtui-write")
+        self._working: set[Worker[None]] = set()
+
+    def close(self) -> None:
+        self._reader.shutdown(cancel_futures=True)
+        self._writer.shutdown()
+
+    def start(self, job: Callable[[], Awaitable[object]], replacing: str = "") -> None:
+        """Run a job. A newer job with the same `replacing` name cancels it."""
+
+        async def guarded() -> None:
+            try:
+                await job()
+            except FAILURES as error:
+                self.complain(explain(error))
+
+        self._forget_ended()
+        self._working.add(
+            self.app.run_worker(guarded, group=replacing or "jobs", exclusive=bool(replacing))  # pyright: ignore
+        )
+
+    def _forget_ended(self) -> None:
+        self._working = {it for it in self._working if not (it.is_finished or it.is_cancelled)}
+
+    @property
+    def busy(self) -> bool:
+        """Whether any job is running, other than those that wait for the person."""
+        self._forget_ended()
+        return bool(self._working)
+
+    async def settled(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while self.busy and time.monotonic() < deadline:
+            await asyncio.sleep(0.002)
+
+    async def read(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._reader, work)
+
+    async def write(self, work: Callable[[], T], label: str = "saving") -> T:
+        bar = self.app.health_bar
+        slow = self.app.set_timer(_SLOW_SECONDS, lambda: bar.show_progress(f"{label}…"))
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._writer, work)
+        finally:
+            slow.stop()
+            bar.show_progress("")
+
+    async def change(self, work: "Callable[[], Outcome]", label: str = "saving") -> "Outcome":
+        """Write, say what happened, and show the result."""
+        try:
+            outcome = await self.write(work, label)
+            self.report(outcome)
+            return outcome
+        finally:
+            await self.app.reload()
+
+    async def ask(self, screen: Screen[T]) -> T | None:
+        """Show a screen and wait for its answer."""
+        answer: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
+        worker: Worker[Any] = get_current_worker()  # pyright: ignore[reportUnknownVariableType]
+
+        def answered(value: T | None) -> None:
+            self._working.add(worker)
+            if not answer.done():
+                answer.set_result(value)
+
+        await self.app.push_screen(screen, answered)
+        if not answer.done():
+            self._working.discard(worker)
+        return await answer
+
+    def report(self, outcome: "Outcome", summary: str = "") -> None:
+        if outcome.failed:
+            self.complain("\n".join(outcome.reasons))
+            return
+        said = summary or outcome.summary
+        if said:
+            undoable = outcome.change and not said.startswith("undone")
+            hint = [("  u", "primary bold"), (" undo", "muted")] if undoable else []
+            self.app.health_bar.flash([(said[0].upper() + said[1:], ""), *hint])
+        if outcome.reasons:
+            self.tell("\n".join(outcome.reasons))
+
+    def tell(self, text: str) -> None:
+        self.app.notify(visible(text), markup=False, timeout=6)
+
+    def complain(self, text: str) -> None:
+        self.app.notify(visible(text), markup=False, severity="error", timeout=10)

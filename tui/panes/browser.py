@@ -1,0 +1,297 @@
+"""Finding and reading memories: search, filters, sorting, and following links."""
+
+from typing import NamedTuple
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.widgets import Input
+
+from ...store.documents.entries import Entry
+from ...store.links import Link
+from ...store.search.find import SORTS, Found
+from ...store.search.hits import Hit
+from ...store.search.query import parse_query, toggled
+from ..desk import Desk
+from ..widgets.reader import Page, Reader
+from ..widgets.rows import Row, Rows
+from .facets import FacetList
+from .memory_page import Opened, link_runs, memory_page, memory_row, open_memory, ref_runs
+from .pane import Pane, notice
+
+_MOST_MATCHES = 500
+_FIRST_ROWS = 60
+_FACETS_IN_A_GROUP = 8
+
+
+class Place(NamedTuple):
+    """Where a link was followed from."""
+
+    query: str
+    ref: str | None
+
+
+class SearchBox(Input):
+    BINDINGS = [
+        Binding("enter", "submit", "to the list"),
+        Binding("escape", "dismiss", "clear"),
+        Binding("down", "move(1)", show=False),
+        Binding("up", "move(-1)", show=False),
+    ]
+
+    def __init__(self, rows: Rows) -> None:
+        super().__init__(
+            placeholder="/ to search", compact=True, select_on_focus=False, max_length=2000
+        )
+        self.cursor_blink = False
+        self._rows = rows
+
+    def action_move(self, by: int) -> None:
+        self._rows.action_move(by)
+
+    def action_dismiss(self) -> None:
+        self.value = ""
+        self.screen.set_focus(self._rows)
+
+
+class Browser(Pane):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.box = SearchBox(self.rows)
+        self.facet_rows = Rows(self._facet_row, id="facets")
+        self._facets = FacetList()
+        self._found = Found([])
+        self._hits: dict[str, Hit] = {}
+        self._query: str | None = None
+        self._sort: str | None = None
+        self._trail: list[Place] = []
+        self._listings = 0
+
+    def compose(self) -> ComposeResult:
+        self.facet_rows.border_title = "Narrow"
+        yield self.facet_rows
+        with self.list_box:
+            yield self.box
+            yield self.rows
+        yield self.reader
+
+    def caption(self) -> str:
+        found = self._found
+        searched = bool(found.stems)
+        order = self._sort or ("best match" if searched else "recent")
+        partly = " · no memory has every word" * bool(
+            searched and found.refs and not found.complete
+        )
+        return f"Memories · {order}{partly}" + f" · top {_MOST_MATCHES}" * (
+            searched and len(found.refs) == _MOST_MATCHES
+        )
+
+    def row(self, key: str) -> Row:
+        room = self.rows.size.width - 11 if self.rows.size.width < 76 else 44
+        if hit := self._hits.get(key):
+            return memory_row(hit, self._found, self.store.clock(), room)
+        return Row(ref_runs(key, room=room))
+
+    def _facet_row(self, key: str) -> Row:
+        return self._facets.row(key, parse_query(self.box.value).filters)
+
+    async def reload(self, *, settling: bool = False) -> None:
+        if self._query is None:
+            # A screenful first, so that the first paint never waits for a long list.
+            await self._list(limit=_FIRST_ROWS)
+            self.call_after_refresh(self.desk.app.on_store_changed)
+            return
+        await self._list(to_top=settling and not self.rows.cursor)
+        if self.facet_rows.display:
+            self._facets = FacetList(await self.desk.read(self.store.facets), _FACETS_IN_A_GROUP)
+            self.facet_rows.show(self._facets.keys)
+
+    async def _list(
+        self, cursor_on: str | None = None, *, to_top: bool = False, limit: int | None = None
+    ) -> None:
+        self._listings = mine = self._listings + 1
+        query, sort, store = self.box.value, self._sort, self.store
+        to_top = to_top or query != self._query
+        in_view = [] if to_top else list(self.rows.nearby())
+
+        def read() -> tuple[Found, list[Hit]]:
+            ranked = parse_query(query).terms and not sort
+            found = store.find(
+                query, limit or (_MOST_MATCHES if ranked else None), sort, narrow=True
+            )
+            return found, store.hits([*found.refs[: _FIRST_ROWS // 2], *in_view], found)
+
+        found, hits = await self.desk.read(read)
+        if mine != self._listings:
+            return
+        self._query, self._found, self._hits = query, found, {hit.ref: hit for hit in hits}
+        self.rows.when_empty = "No match." if query.strip() else ""
+        self.rows.show(found.refs, cursor_on, to_top=to_top)
+        self.refresh_bindings()
+        await self.show_page()
+        await self._fill_rows()
+
+    async def _fill_rows(self) -> None:
+        found, known = self._found, self._hits
+        if missing := [ref for ref in self.rows.nearby() if ref not in known]:
+            if len(known) > 5000:
+                known.clear()
+                missing = list(self.rows.nearby())
+            hits = await self.desk.read(lambda: self.store.hits(missing, found))
+            known.update((hit.ref, hit) for hit in hits)
+            self.rows.refresh()
+
+    def on_rows_scrolled(self, message: Rows.Scrolled) -> None:
+        if message.rows is self.rows:
+            self.desk.start(self._fill_rows, replacing="rows")
+        elif not self._facets.keys and not self.desk.app.indexing:
+            self.desk.start(self.reload)  # the window has just become wide enough for them
+
+    async def page(self) -> Page:
+        ref, found, store = self.rows.key, self._found, self.store
+
+        def read() -> Page:
+            opened = open_memory(store, ref) if ref else None
+            return memory_page(opened, found, store.clock()) if opened else self._empty_page(ref)
+
+        return await self.desk.read(read)
+
+    @property
+    def opened(self) -> Opened | None:
+        """The memory on the screen, provided that the cursor is still on it."""
+        shown = self.reader.page.subject
+        return shown if isinstance(shown, Opened) and shown.memory.ref == self.rows.key else None
+
+    def _empty_page(self, ref: str | None) -> Page:
+        if ref:
+            return notice("gone", f"{ref} is gone")
+        if self.desk.app.indexing:
+            return notice("indexing", "Reading your memories…")
+        if self._query:
+            filters = "Filters: type: tag: project: in: by: before: after: is:"
+            return notice("no match", "No memory matches", filters, ("esc", "clear the search"))
+        return notice(
+            "empty",
+            "No memories yet",
+            "A memory is a Markdown file that your agents can recall.",
+            ("n", "write the first one"),
+            ("memtui attach FOLDER", "show notes that you already have"),
+            ("memtui demo", "look around a sample home"),
+        )
+
+    def point_at(self, ref: str) -> None:
+        if ref in self.rows.keys:
+            self.rows.show(self.rows.keys, ref)
+            self.follow_cursor()
+
+    async def visit(self, ref: str | None, query: str | None = None) -> None:
+        """Put the cursor on a memory, dropping the search if that hides it."""
+        for attempt in dict.fromkeys([self.box.value if query is None else query, ""]):
+            with self.box.prevent(Input.Changed):
+                self.box.value = attempt
+            await self._list(ref)
+            if ref in (None, self.rows.key):
+                break
+        self.facet_rows.refresh()
+
+    def focus_search(self) -> None:
+        self.screen.set_focus(self.box)
+        self.box.cursor_position = len(self.box.value)
+
+    def on_input_changed(self) -> None:
+        if self.box.value != (self._query or ""):
+            self.facet_rows.refresh()
+        self.desk.start(self._list, replacing="search")
+
+    def on_input_submitted(self) -> None:
+        self.take_focus()
+
+    def on_rows_clicked(self, message: Rows.Clicked) -> None:
+        if message.rows is self.facet_rows:
+            self._toggle_facet()
+        elif message.twice:
+            self.action_read()
+
+    def on_reader_opened(self, _: Reader.Opened) -> None:
+        self.action_open()
+
+    def _toggle_facet(self) -> None:
+        if key := self.facet_rows.key:
+            self.box.value = toggled(self.box.value, self._facets.filters[key][0])
+
+    def action_select(self) -> None:
+        if self.facet_rows.has_focus:
+            self._toggle_facet()
+        elif self.rows.has_focus:
+            super().action_select()
+
+    def action_open(self) -> None:
+        stop, opened = self.reader.stop, self.opened
+        if self.facet_rows.has_focus:
+            self._toggle_facet()
+        elif opened and isinstance(stop, Entry | Link):
+            self._follow(
+                opened, opened.links_in(stop) if isinstance(stop, Entry) else [stop], ask=False
+            )
+        elif opened:
+            self.action_read()
+
+    def action_links(self) -> None:
+        if opened := self.opened:
+            links = [*opened.links, *opened.backlinks]
+            if not links:
+                self.desk.tell("Nothing links to or from this memory. Press l to add a link.")
+            self._follow(opened, links, ask=True)
+
+    def _follow(self, opened: Opened, links: list[Link], *, ask: bool) -> None:
+        async def follow() -> None:
+            from ..screens.picker import pick
+
+            link = links[0]
+            if ask or len(links) > 1:
+                choices = {str(n): Row(link_runs(opened, it)) for n, it in enumerate(links)}
+                if (picked := await pick(self.desk, "Follow a link", choices)) is None:
+                    return
+                link = links[int(picked)]
+            if ref := opened.far_end(link):
+                self._trail.append(Place(self.box.value, opened.memory.ref))
+                await self.visit(ref)
+            else:
+                self.desk.tell(f"No memory is called {link.written.target}.")
+
+        if links:
+            self.desk.start(follow)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "retrace" or bool(self._trail)
+
+    def action_retrace(self) -> None:
+        place = self._trail.pop()
+        self.desk.start(lambda: self.visit(place.ref, place.query))
+
+    def action_back(self) -> None:
+        if self._trail and not self.rows.selected and not self.facet_rows.has_focus:
+            self.action_retrace()
+        elif not self.step_back():
+            ref = self.rows.key
+            self.desk.start(lambda: self.visit(ref, ""))
+
+    def action_sort(self) -> None:
+        orders = [None, *(it for it in SORTS if it != "recent" or self._found.stems)]
+        self._sort = (
+            orders[(orders.index(self._sort) + 1) % len(orders)] if self._sort in orders else None
+        )
+        self.desk.start(lambda: self._list(to_top=True))
+
+    def action_filter(self) -> None:
+        async def choose() -> None:
+            from ..screens.picker import pick
+
+            facets = FacetList(await self.desk.read(self.store.facets))
+            choices = {
+                key: Row([(key, "")], [(f"{n:,}", "muted")])
+                for key, (_, n) in facets.filters.items()
+            }
+            if key := await pick(self.desk, "Narrow by", choices):
+                await self.visit(None, toggled(self.box.value, facets.filters[key][0]))
+
+        self.desk.start(choose)

@@ -1,0 +1,164 @@
+"""How a memory looks: as a row, and as a page with its entries and links."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ...store import Store
+from ...store.documents.entries import Entry, fact_of, fenced_lines
+from ...store.documents.lines import bare, split_lines
+from ...store.documents.links import SUPERSEDING, mentions
+from ...store.links import Link
+from ...store.memory import Memory, find_memory
+from ...store.phrases import age, ago, count
+from ...store.search.find import Found
+from ...store.search.highlight import best_line, match_spans
+from ...store.search.hits import Hit
+from ..ink import MATCH, Run, Span, inked, joined
+from ..markdown import hang_of, heading, tinted
+from ..widgets.reader import Line, Page
+from ..widgets.rows import Row
+
+_MOST_BACKLINKS = 200
+_TYPE_INKS = {
+    "Decision": "primary",
+    "Pattern": "secondary",
+    "Insight": "success",
+    "Preference": "accent",
+    "Style": "accent",
+    "Habit": "accent",
+    "Context": "muted",
+}
+_SUMMARY_KEYS = ("description", "type", "tags", "links")
+
+
+@dataclass(frozen=True)
+class Opened:
+    memory: Memory
+    links: list[Link]
+    backlinks: list[Link]
+
+    def far_end(self, link: Link) -> str | None:
+        return link.to if link.source == self.memory.ref else link.source
+
+    def links_in(self, entry: Entry) -> list[Link]:
+        written = {mention.link for mention in mentions(entry.text)}
+        return [link for link in self.links if link.written in written and link.to]
+
+
+def open_memory(store: Store, ref: str) -> Opened | None:
+    memory = find_memory(store, ref)
+    if not memory:
+        return None
+    return Opened(memory, store.links.outgoing(memory), store.links.incoming(ref, _MOST_BACKLINKS))
+
+
+def _matches(text: str, found: Found | None) -> list[Span]:
+    return [(start, end, MATCH) for start, end in match_spans(text, found)] if found else []
+
+
+def ref_runs(ref: str, found: Found | None = None, room: int = 60) -> list[Run]:
+    """The name stands out. A long path gives way first, since the name says more."""
+    place = max(ref.rfind("/"), ref.rfind(":")) + 1
+    folder, name = ref[:place], ref[place:]
+    if len(ref) > room and len(folder) > (kept := max(room - len(name), 12)):
+        folder = f"…{folder[1 - kept :]}"
+    return [(folder, "muted"), *inked(name, _matches(name, found), "bold")]
+
+
+def age_run(seconds: float) -> Run:
+    return f" {age(seconds):>3}", "muted"
+
+
+def memory_row(hit: Hit, found: Found | None, now: float, room: int = 60) -> Row:
+    said = fact_of(hit.snippet) or hit.description[:200]
+    return Row(
+        ref_runs(hit.ref, found, room),
+        [age_run(now - hit.modified)],
+        inked(said, _matches(said, found), "muted")
+        if said
+        else [(hit.problem or "empty", "muted")],
+        ("! ", "warning bold") if hit.problem else ("• ", _TYPE_INKS.get(hit.type, "faint")),
+    )
+
+
+def link_runs(opened: Opened, link: Link) -> list[Run]:
+    outgoing, other = link.source == opened.memory.ref, opened.far_end(link)
+    ink = "accent" if link.written.kind == "typed" else "muted"
+    arrow = [("→ " if outgoing else "← ", "secondary"), (f"{link.label} ", ink)]
+    if other:
+        return [*arrow, (other, "primary")]
+    return [*arrow, (link.written.target, "muted strike"), (" not found", "muted italic")]
+
+
+def memory_page(opened: Opened, found: Found, now: float) -> Page:
+    memory = opened.memory
+    links = [*opened.links, *opened.backlinks]
+    searched = found if found.stems or found.literals else None
+    anchor = best_line(memory.text, found) if searched else None
+    source = split_lines(memory.text.removeprefix("\ufeff"))
+    # The header is summarised, unless that would leave something out.
+    header = memory.header
+    head = memory.text[: header.body_start].removeprefix("\ufeff")
+    plain = header.problem or " # " in head or "\n#" in head or not head.startswith("---")
+    first = 0 if plain else len(split_lines(head))
+    while first < len(source) and not source[first].strip():
+        first += 1
+    fenced = fenced_lines(source)
+    stop_of = {n: stop for stop, it in enumerate(memory.entries) for n in range(it.first, it.last)}
+
+    def lines() -> Iterator[Line]:
+        yield from _summary(opened, searched, with_header=not plain)
+        for number in range(first, len(source)):
+            text = bare(source[number])
+            runs = tinted(
+                text, _matches(text, searched), code=number in fenced or text.startswith("```")
+            )
+            yield Line(runs, stop=stop_of.get(number), hang=hang_of(text), anchor=number == anchor)
+        if links:
+            yield from heading("Links", "o to follow")
+        for stop, link in enumerate(links, len(memory.entries)):
+            yield Line(link_runs(opened, link), stop=stop, hang=2)
+
+    facts = [
+        count(len(memory.entries), "entry"),
+        count(len(links), "link") if links else "",
+        ago(now - memory.modified),
+    ]
+    return Page(
+        f"{memory.ref} {anchor}",
+        memory.ref,
+        lines,
+        " · ".join(filter(None, facts)),
+        [*memory.entries, *links],
+        len(source) + len(links),
+        anchor is not None,
+        opened,
+    )
+
+
+def _summary(opened: Opened, found: Found | None, *, with_header: bool) -> Iterator[Line]:
+    memory, header = opened.memory, opened.memory.header
+    lines: list[Line] = []
+    if memory.problem:
+        what = "Read-only" if memory.read_only else "Broken header"
+        lines.append(Line([(f"! {what}: {memory.problem}", "warning")], hang=2))
+    for link in opened.links:
+        if link.to and link.written.type in SUPERSEDING:
+            lines.append(Line([("Superseded by ", "warning"), (link.to, "primary")]))
+    if with_header:
+        if described := header.text("description"):
+            lines.append(Line(inked(described, _matches(described, found), "italic")))
+        labels = [
+            (memory.type, _TYPE_INKS.get(memory.type, "muted") + " bold"),
+            *((f"#{tag}", "secondary") for tag in memory.tags),
+        ]
+        for key, field in header.fields.items():
+            value = " ".join(memory.text[field.value_start : field.end].split()).strip("[]")
+            obvious = key == "name" and memory.ref.endswith(value)
+            if key not in _SUMMARY_KEYS and not obvious:
+                labels.append((f"{key}: {value}", "muted"))
+        if runs := joined(labels):
+            lines.append(Line(runs))
+    yield from lines
+    if lines:
+        yield Line([])

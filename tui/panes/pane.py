@@ -1,0 +1,148 @@
+"""What the tabs share: a list, and a page that follows its cursor."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container
+
+from ..desk import Desk
+from ..widgets.reader import Line, Page, Reader, page_of, title_text
+from ..widgets.rows import Row, Rows
+
+SHARED_BINDINGS = [
+    Binding("J,ctrl+d", "turn(1)", "scroll", False, tooltip="Scroll the preview down"),
+    Binding("K,ctrl+u", "turn(-1)", "scroll", False, tooltip="Scroll the preview up"),
+]
+SELECTING = [
+    Binding("space", "select", "select", tooltip="Select, to act on several at once"),
+    Binding("ctrl+a", "select_all", "select all", False, tooltip="Select every row, or none"),
+]
+
+
+def notice(key: str, title: str, *paragraphs: str | tuple[str, str]) -> Page:
+    """An empty state. A pair is a key or command, and what it does."""
+    lines = [Line([]), Line([(title, "bold")], ("  ", "")), Line([])]
+    for paragraph in paragraphs:
+        if isinstance(paragraph, str):
+            lines += [Line([(paragraph, "muted")], ("  ", "")), Line([])]
+        else:
+            how, what = paragraph
+            lines.append(Line([(how, "primary bold"), (f"  {what}", "")], ("  ", ""), hang=4))
+    return page_of(key, "", lines)
+
+
+class Pane(Container):
+    LABEL: ClassVar[str]
+    ROOMY: ClassVar[bool] = True
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self.desk = desk
+        self.store = desk.store
+        self.rows = Rows(self.row, id="rows", roomy=self.ROOMY)
+        self.reader = Reader(id="reader")
+        self.list_box = Container(id="list")
+        self._showing = 0
+
+    def compose(self) -> ComposeResult:
+        with self.list_box:
+            yield self.rows
+        yield self.reader
+
+    def row(self, key: str) -> Row:
+        raise NotImplementedError
+
+    async def reload(self, *, settling: bool = False) -> None:
+        """Read the rows again. `settling` is true until the first scan is over."""
+        raise NotImplementedError
+
+    async def page(self) -> Page:
+        """The page for the row under the cursor."""
+        raise NotImplementedError
+
+    def point_at(self, ref: str) -> None:
+        """Put the cursor on what an undo has just brought back, if it is listed."""
+
+    def caption(self) -> str:
+        return self.LABEL
+
+    @property
+    def has_rows(self) -> bool:
+        return bool(self.rows.keys)
+
+    def take_focus(self) -> None:
+        self.screen.set_focus(self.rows)
+
+    def retitle(self) -> None:
+        rows = self.rows
+        selected = f"{len(rows.selected):,} selected · " * bool(rows.selected)
+        place = f"{selected}{rows.cursor + 1:,} of {len(rows.keys):,}" if rows.keys else ""
+        self.list_box.border_title = title_text(self.caption())
+        self.list_box.border_subtitle = title_text(place)
+
+    async def show_page(self) -> None:
+        self._showing = mine = self._showing + 1
+        self.retitle()
+        page = await self.page()
+        if mine == self._showing:
+            self.reader.show(page)
+
+    def follow_cursor(self) -> None:
+        self.desk.start(self.show_page, replacing="page")
+
+    def on_rows_moved(self, message: Rows.Moved) -> None:
+        if message.rows is self.rows:
+            self.follow_cursor()
+
+    def on_descendant_focus(self) -> None:
+        self.set_class(self.reader.has_focus, "-reading")
+
+    def action_turn(self, by: int) -> None:
+        self.reader.action_turn(by)
+
+    def action_read(self) -> None:
+        self.screen.set_focus(self.reader)
+
+    def action_select(self) -> None:
+        self.rows.toggle()
+        self.rows.refresh()
+        self.retitle()
+
+    def action_select_all(self) -> None:
+        everything = set(self.rows.keys)
+        self.select(set() if self.rows.selected == everything else everything)
+
+    def select(self, keys: set[str]) -> None:
+        self.rows.selected = keys
+        self.rows.refresh()
+        self.retitle()
+
+    def step_back(self) -> bool:
+        """Leave the reader, or else drop the selection. False if there was neither."""
+        if not self.rows.has_focus:
+            self.take_focus()
+        elif self.rows.selected:
+            self.select(set())
+        else:
+            return False
+        return True
+
+    def action_back(self) -> None:
+        self.step_back()
+
+    def copy(self, text: str, what: str) -> None:
+        self.desk.app.copy_to_clipboard(text)
+        self.desk.app.health_bar.flash([(f"Copied {what}", "")])
+
+    async def confirm(self, title: str, detail: str, verb: str, *, dangerous: bool = False) -> bool:
+        from ..screens.dialogs import Choice
+
+        return await self.desk.ask(Choice(title, detail, {"y": verb}, dangerous=dangerous)) == "y"
+
+    async def purge(self, ref: str) -> None:
+        detail = (
+            "This erases it from the files, the history, the queue and the index. There is no undo."
+        )
+        if await self.confirm(f"Purge {ref}?", detail, "purge for good", dangerous=True):
+            await self.desk.change(lambda: self.store.purge(ref), "purging")

@@ -1,0 +1,128 @@
+"""How a proposal looks: as a row, and as the page on which it is judged."""
+
+from typing import TYPE_CHECKING
+
+from ...store.changes.kinds import kind_of, texts_of
+from ...store.documents.entries import fact_of
+from ...store.inbox.queue import Proposal
+from ...store.phrases import ago
+from ...store.refs import SIDE_LINKS
+from ..ink import Run, joined
+from ..markdown import diff_lines, heading, text_lines
+from ..widgets.reader import Line, Page, page_of
+from ..widgets.rows import Row
+from .memory_page import age_run, ref_runs
+
+if TYPE_CHECKING:
+    from ...store.changes.plan import Step
+    from ...store.inbox.review import Review
+
+_BADGES = {
+    "create": ("+", "new", "success"),
+    "append": ("+", "add", "success"),
+    "replace": ("~", "rewrite", "primary"),
+    "patch": ("~", "change", "primary"),
+    "forget": ("-", "forget", "error"),
+    "link": ("→", "link", "secondary"),
+    "unlink": ("-", "unlink", "secondary"),
+}
+
+
+def _caution_ink(proposal: Proposal) -> str:
+    return "error" if proposal.caution == "injection" else "warning"
+
+
+def proposal_row(proposal: Proposal, now: float) -> Row:
+    change = proposal.change
+    glyph, word, ink = _BADGES.get(kind_of(change), ("~", kind_of(change), "primary"))
+    if proposal.caution:
+        glyph, word, ink = "!", proposal.caution, _caution_ink(proposal)
+    times = f"{proposal.times_proposed}× " * (proposal.times_proposed > 1)
+    # A change with no new text is told apart by what it acts on.
+    others = (text for name, text in texts_of(change) if name != "ref")
+    said = proposal.text.strip() or " ".join(others) or "the whole memory"
+    return Row(
+        ref_runs(proposal.ref),
+        [(times, "warning"), (proposal.author, "accent"), age_run(now - proposal.time)],
+        [(f"{word} ", ink), (fact_of(said.partition("\n")[0]), "muted")],
+        (f"{glyph} ", f"{ink} bold"),
+    )
+
+
+def step_lines(steps: "list[Step]", main: str) -> list[Line]:
+    """Each file's diff, the main one first, under its name if there are several."""
+    moved = {step.origin: step for step in steps if step.origin}
+    before = {step.ref: step.old_text for step in steps}
+    lines: list[Line] = []
+    shown = sorted((it for it in steps if it.ref not in moved), key=lambda it: it.ref != main)
+    for step in shown[:200]:
+        if step.origin:
+            lines += heading(step.ref, f"was {step.origin}")
+        elif len(steps) > 1 or step.ref != main:
+            state = "new" if step.before is None else "removed" if step.after is None else ""
+            lines += (
+                heading("Links kept in the home")
+                if step.ref == SIDE_LINKS
+                else heading(step.ref, state)
+            )
+        else:
+            lines.append(Line([]))
+        lines += diff_lines(before.get(step.origin or step.ref, ""), step.new_text)
+    return lines + (heading(f"and {len(shown) - 200:,} more files") if len(shown) > 200 else [])
+
+
+def review_page(review: "Review", now: float) -> Page:
+    proposal = review.proposal
+    ink = _caution_ink(proposal)
+    lines = [
+        Line([("Held because: " if not number else " " * 14, "muted"), (reason, ink)], hang=14)
+        for number, reason in enumerate(proposal.reasons)
+    ]
+    lines.append(Line(_facts(review, now)))
+    if review.moved:
+        lines.append(
+            Line(
+                [("The memory has changed since; this is the change as it applies now.", "primary")]
+            )
+        )
+    if review.plan:
+        lines += step_lines(review.plan.steps, review.plan.ref)
+    else:
+        lines += [Line([]), Line([(f"Conflict: {review.conflict}", "error bold")])]
+        lines += [*heading("It proposed"), *text_lines(proposal.text, ("+ ", "success"))]
+    if similar := review.similar:
+        title = "May contradict" if similar.contradicts else "Similar"
+        lines += [
+            Line([]),
+            Line(
+                [
+                    (f"{title} ", "warning bold" if similar.contradicts else "bold"),
+                    (similar.ref, "primary"),
+                    (f" {similar.score:.0%}   ", "muted"),
+                    *(("m", "primary bold"), (" fold into it  ", "muted")),
+                    *(("o", "primary bold"), (" open", "muted")),
+                ]
+            ),
+            *text_lines(similar.text, ("│ ", "faint")),
+        ]
+    if proposal.rewordings:
+        lines += heading("Also proposed as")
+        for other in proposal.rewordings[:50]:
+            lines += text_lines(other.text, ("│ ", "faint"))
+    return page_of(str(proposal.id), review.headline, lines, f"proposal {proposal.id}")
+
+
+def _facts(review: "Review", now: float) -> list[Run]:
+    from ...store.documents.document import Document
+
+    proposal, main = review.proposal, review.plan and review.plan.main
+    target = Document(proposal.ref, (main and (main.after or main.before)) or b"")
+    times = proposal.times_proposed
+    return joined(
+        [
+            (target.project and f"project {target.project}", "secondary"),
+            (target.type, "accent"),
+            ("" if target.importance is None else f"importance {target.importance:g}", "muted"),
+            (f"proposed {times}×, first " * (times > 1) + ago(now - proposal.time), "muted"),
+        ]
+    )

@@ -1,0 +1,95 @@
+"""Choose from a list by typing a few letters."""
+
+from collections.abc import Callable, Collection, Mapping
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.fuzzy import Matcher
+
+from ..desk import Desk
+from ..panes.memory_page import memory_row
+from ..widgets.bars import KeyBar
+from ..widgets.rows import Row, Rows
+from .dialogs import Dialog, Field
+
+_MOST_CHOICES = 50
+
+
+class Picker(Dialog[str]):
+    """`choices` gives the rows for what has been typed. It runs off the interface's thread."""
+
+    BINDINGS = [
+        Binding("down,ctrl+n", "move(1)", "move", key_display="↑↓"),
+        Binding("up", "move(-1)", show=False),
+        Binding("pagedown", "move(10)", show=False),
+        Binding("pageup", "move(-10)", show=False),
+    ]
+
+    def __init__(self, desk: Desk, title: str, choices: Callable[[str], Mapping[str, Row]]) -> None:
+        super().__init__(title)
+        self._desk, self._choices = desk, choices
+        self._shown: Mapping[str, Row] = {}
+        self._field = Field(placeholder="Type to find")
+        self._rows = Rows(lambda key: self._shown[key], id="choices")
+        self._rows.can_focus = False
+        self._rows.when_empty = "No match."
+
+    def compose(self) -> ComposeResult:
+        with self.frame:
+            yield self._field
+            yield self._rows
+            yield KeyBar()
+
+    def on_mount(self) -> None:
+        self.on_input_changed()
+
+    def on_input_changed(self) -> None:
+        typed = self._field.value
+
+        async def fill() -> None:
+            self._shown = await self._desk.read(lambda: self._choices(typed))
+            self._rows.show(list(self._shown), to_top=True)
+
+        self._desk.start(fill, replacing="choices")
+
+    def action_move(self, by: int) -> None:
+        self._rows.action_move(by)
+
+    def on_input_submitted(self) -> None:
+        if self._rows.key is not None:
+            self.dismiss(self._rows.key)
+
+    def on_rows_clicked(self) -> None:
+        self.on_input_submitted()
+
+
+async def pick(desk: Desk, title: str, choices: Mapping[str, Row]) -> str | None:
+    labels = {key: "".join(text for text, _ in row.main) for key, row in choices.items()}
+
+    def matching(typed: str) -> Mapping[str, Row]:
+        if not typed.strip():
+            return choices
+        matcher = Matcher(typed.strip()[:40])
+        scores = {key: matcher.match(label[:120]) for key, label in labels.items()}
+        return {
+            key: choices[key] for key in sorted(scores, key=lambda it: -scores[it]) if scores[key]
+        }
+
+    return await desk.ask(Picker(desk, title, matching))
+
+
+async def pick_memory(desk: Desk, title: str, excluding: Collection[str] = ()) -> str | None:
+    store = desk.store
+
+    def matching(typed: str) -> Mapping[str, Row]:
+        found = store.find(typed, _MOST_CHOICES, narrow=True)
+        refs = [
+            ref
+            for ref in dict.fromkeys([*found.refs, *store.refs_like(typed)])
+            if ref not in excluding
+        ]
+        return {
+            hit.ref: memory_row(hit, found, store.clock(), 40) for hit in store.hits(refs, found)
+        }
+
+    return await desk.ask(Picker(desk, title, matching))

@@ -1,0 +1,140 @@
+"""The one-line bars: tabs above, keys and health below."""
+
+from collections.abc import Sequence
+
+from textual import events
+from textual.strip import Strip
+from textual.timer import Timer
+from textual.widget import Widget
+from textual.widgets import Input
+
+from ...store.health import Health
+from ...store.phrases import count
+from ..ink import Run, drawable, fitted, joined, spread, strip_of, width_of
+
+# A piece of a bar, and the key that a click on it stands for.
+Button = tuple[list[Run], str]
+
+STATE_INKS = {"healthy": "success", "degraded": "warning", "offline": "error"}
+_STATE_GLYPHS = {"healthy": "●", "degraded": "◐", "offline": "○"}
+_FLASH_SECONDS = 5
+
+
+class Bar(Widget):
+    ALLOW_SELECT = False
+
+    def buttons(self) -> list[Button]:
+        raise NotImplementedError
+
+    def render_line(self, y: int) -> Strip:
+        runs = [run for runs, _ in self.buttons() for run in runs]
+        return strip_of(self, fitted(runs, self.size.width), self.size.width)
+
+    def on_click(self, event: events.Click) -> None:
+        edge = 0
+        for runs, key in self.buttons():
+            edge += width_of(drawable(runs))
+            if event.x < edge:
+                if key:
+                    self.app.simulate_key(key)  # pyright: ignore[reportUnknownMemberType]
+                return
+
+
+class TabBar(Bar):
+    def __init__(self, names: Sequence[str]) -> None:
+        super().__init__()
+        self._names = names
+        self.active = ""
+        self.counts: dict[str, int] = {}
+
+    def buttons(self) -> list[Button]:
+        buttons: list[Button] = [([(" memtui ", "accent bold"), (" ", "")], "")]
+        for key, name in enumerate(self._names, 1):
+            active, number = name == self.active, self.counts.get(name)
+            fill = "on-cursor" if active else ""
+            urgent = "warning bold" if name == "Inbox" else "muted"
+            runs = [
+                (f" {key} ", f"{fill} muted"),
+                (name, f"{fill} primary bold underline" if active else ""),
+                (f" {number:,} " if number else " ", f"{fill} {urgent}"),
+                (" ", ""),
+            ]
+            buttons.append((runs, str(key)))
+        return buttons
+
+
+class KeyBar(Bar):
+    """The keys that apply where the focus is, as many as fit. Help always does."""
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, self._redraw)  # pyright: ignore[reportUnknownMemberType]
+
+    def _redraw(self, _: object) -> None:
+        self.refresh()
+
+    def buttons(self) -> list[Button]:
+        shown = [it.binding for it in self.screen.active_bindings.values() if it.binding.show]
+        if isinstance(self.screen.focused, Input):
+            shown = [it for it in shown if len(it.key_display or it.key) > 1]  # the rest are typed
+        name_of = self.app.get_key_display  # pyright: ignore[reportUnknownMemberType]
+        buttons: list[Button] = [
+            (
+                [
+                    (f" {name_of(it)}", "primary bold"),
+                    (f" {it.description} ", "muted"),
+                ],
+                it.key,
+            )
+            for it in {binding.action: binding for binding in reversed(shown)}.values()
+        ][::-1]
+        buttons.sort(key=lambda button: button[0][1][0] == " help ")
+        while len(buttons) > 2 and sum(width_of(runs) for runs, _ in buttons) > self.size.width:
+            del buttons[-2]
+        return buttons
+
+
+class HealthBar(Bar):
+    def __init__(self) -> None:
+        super().__init__()
+        self.health: Health | None = None
+        self.progress: list[Run] = []
+        self._flash: list[Run] = []
+        self._timer: Timer | None = None
+
+    def flash(self, runs: list[Run]) -> None:
+        """Say what just happened, in place of the counts, for a moment."""
+        self._flash = runs
+        if self._timer:
+            self._timer.stop()
+        self._timer = self.set_timer(_FLASH_SECONDS, lambda: self.flash([])) if runs else None
+        self.refresh()
+
+    def show_progress(self, label: str, done: int = 0, total: int = 0) -> None:
+        filled = 10 * done // total if total else 0
+        meter = [("━" * filled, "primary"), ("━" * (10 - filled), "faint")]
+        counted = [*meter, (f" {done:,}/{total:,}", "muted")] if total else []
+        self.progress = [(f"{label} ", "primary"), *counted] if label else []
+        self.refresh()
+
+    def buttons(self) -> list[Button]:
+        health = self.health
+        if not health:
+            return [([(" ○ measuring", "muted")], "")]
+        state = (f" {_STATE_GLYPHS[health.state]} {health.state}", STATE_INKS[health.state])
+        attached = [
+            (f"{it.name} {f'● {it.memories:,}' if it.online else '○ offline'}", "muted")
+            for it in health.locations[1:4]
+        ]
+        facts = joined(
+            [
+                ("! says why" if health.problems else "", "warning"),
+                (count(health.memories, "memory"), ""),
+                (health.review_phrase, "warning" if health.waiting else "muted"),
+                (health.mode, "muted"),
+            ]
+        )
+        line = [state, (" · ", "muted"), *(self._flash or facts)]
+        for place in attached if not self._flash else []:
+            if width_of([*line, place]) + 4 <= self.size.width:
+                line += [(" · ", "muted"), place]
+        return [(spread(line, self.progress, self.size.width - 1), "exclamation_mark")]

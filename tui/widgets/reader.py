@@ -1,0 +1,200 @@
+"""A scrolling page of text, wrapped only as far as it has been read."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from textual import events
+from textual.binding import Binding
+from textual.content import Content
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from ...store.visible import one_line
+from ..ink import Run, strip_of, width_of, wrapped
+
+
+class Line(NamedTuple):
+    """`stop` is the place in `Page.stops` of what this line belongs to."""
+
+    runs: list[Run]
+    gutter: Run = ("", "")
+    fill: str = ""
+    stop: int | None = None
+    hang: int = 0
+    # The page opens scrolled to this line.
+    anchor: bool = False
+
+
+@dataclass(frozen=True)
+class Page:
+    """`stops` are what the cursor visits. A page that keeps its `key` keeps its place."""
+
+    key: str
+    title: str
+    lines: Callable[[], Iterable[Line]]
+    subtitle: str = ""
+    stops: Sequence[object] = ()
+    length: int = 0
+    anchored: bool = False
+    # What is shown. Actions take it from here, so they act on what the person sees.
+    subject: object = None
+
+
+def page_of(
+    key: str, title: str, lines: Sequence[Line], subtitle: str = "", subject: object = None
+) -> Page:
+    return Page(key, title, lambda: lines, subtitle, length=len(lines), subject=subject)
+
+
+def title_text(text: str) -> Content | None:
+    return Content(one_line(text)) if text else None
+
+
+class Reader(ScrollView, can_focus=True):
+    BINDINGS = [
+        Binding("down,j", "step(1)", show=False),
+        Binding("up,k", "step(-1)", show=False),
+        Binding("pagedown,ctrl+d", "turn(1)", show=False),
+        Binding("pageup,ctrl+u", "turn(-1)", show=False),
+        Binding("home,g", "jump(False)", show=False),
+        Binding("end,G", "jump(True)", show=False),
+    ]
+
+    class Opened(Message):
+        """A stop was double-clicked."""
+
+    def __init__(self, page: Page | None = None, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.page = page or page_of("", "", [])
+        self._cursor = 0
+        self._width = 0
+        self._restart()
+
+    @property
+    def stop(self) -> object | None:
+        """What the cursor is on. There is a cursor only while the reader has the focus."""
+        return self.page.stops[self._cursor] if self.has_focus and self.page.stops else None
+
+    def on_mount(self) -> None:
+        self.show(self.page)
+
+    def show(self, page: Page) -> None:
+        same, old = page.key == self.page.key, self.page.stops[self._cursor : self._cursor + 1]
+        self.page = page
+        self.border_title, self.border_subtitle = title_text(page.title), title_text(page.subtitle)
+        if same and old and old[0] in page.stops:
+            self._cursor = page.stops.index(old[0])
+        else:
+            self._cursor = max(0, min(self._cursor, len(page.stops) - 1)) if same else 0
+        self._restart()
+        self._go(self.scroll_offset.y if same else self._anchor_row())
+
+    def _restart(self) -> None:
+        self._rows: list[tuple[list[Run], Line]] = []
+        self._extents: dict[int, tuple[int, int]] = {}
+        self._lines_read = 0
+        self._source: Iterator[tuple[list[Run], Line]] | None = self._wrap_all()
+
+    def _wrap_all(self) -> Iterator[tuple[list[Run], Line]]:
+        for line in self.page.lines():
+            self._lines_read += 1
+            room = max(self._width - 2 - width_of([line.gutter]), 8)
+            for runs in wrapped(line.runs, room, line.hang):
+                yield runs, line
+
+    def _read_until(self, enough: Callable[[], bool]) -> None:
+        while self._source and self._width and not enough():
+            if row := next(self._source, None):
+                if (stop := row[1].stop) is not None:
+                    first = self._extents.get(stop, (len(self._rows), 0))[0]
+                    self._extents[stop] = (first, len(self._rows) + 1)
+                self._rows.append(row)
+            else:
+                self._source = None
+        unread = max(self.page.length - self._lines_read, 1) if self._source else 0
+        self.virtual_size = Size(self._width, len(self._rows) + unread)
+
+    def _anchor_row(self) -> int:
+        if not self.page.anchored:
+            return 0
+        self._read_until(lambda: bool(self._rows) and self._rows[-1][1].anchor)
+        found = len(self._rows) - 1 if self._rows and self._rows[-1][1].anchor else 0
+        return found - 2 if found >= self.size.height - 2 else 0
+
+    def _go(self, top: int) -> None:
+        self._read_until(lambda: len(self._rows) > top + 2 * self.size.height)
+        self.scroll_to(y=max(top, 0), animate=False, immediate=True)
+        self.refresh()
+
+    def on_resize(self) -> None:
+        # Room for the scrollbar is always left, so that its coming never rewraps the page.
+        first_layout = not self._width
+        if self.size.width - 1 != self._width:
+            self._width = max(self.size.width - 1, 0)
+            self._restart()
+        self._go(self._anchor_row() if first_layout else self.scroll_offset.y)
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self._read_until(lambda: len(self._rows) > new_value + 2 * self.size.height)
+
+    def render_line(self, y: int) -> Strip:
+        number, width = self.scroll_offset.y + y, self.size.width
+        if number >= len(self._rows):
+            return strip_of(self, [], width)
+        runs, line = self._rows[number]
+        current = self.has_focus and line.stop == self._cursor
+        mark = ("▌", "primary") if current else (" ", "")
+        return strip_of(
+            self, [mark, line.gutter, *runs], width, "on-cursor" if current else line.fill
+        )
+
+    def on_focus(self) -> None:
+        self._cursor_into_view()
+
+    def _cursor_into_view(self) -> None:
+        top, height = self.scroll_offset.y, self.size.height
+        seen = [
+            stop
+            for stop, (first, end) in self._extents.items()
+            if end > top and first < top + height
+        ]
+        if seen and self._cursor not in seen:
+            self._cursor = seen[0] if self._cursor < seen[0] else seen[-1]
+        self.refresh()
+
+    def action_step(self, by: int) -> None:
+        top, height, wanted = self.scroll_offset.y, self.size.height, self._cursor + by
+        self._read_until(lambda: len(self._rows) > top + 3 * height)
+        first, end = self._extents.get(self._cursor, (top, top))
+        unread = end > top + height if by > 0 else first < top
+        first, end = self._extents.get(wanted, (-height, -height))
+        # An entry taller than the window, or a far one, is scrolled to, not jumped over.
+        if unread or end < top - height // 2 or first > top + height + height // 2 or end < 0:
+            self._go(top + by * (3 if self.page.stops else 1))
+            return
+        self._cursor = wanted
+        self._go(
+            min(first, max(top, end - height + 1)) if by > 0 else min(top, max(first, end - height))
+        )
+
+    def action_turn(self, by: int) -> None:
+        self._go(self.scroll_offset.y + by * max(self.size.height - 2, 1))
+        self._cursor_into_view()
+
+    def action_jump(self, to_end: bool) -> None:
+        self._read_until(lambda: not to_end)
+        self._cursor = max(len(self.page.stops) - 1, 0) if to_end else 0
+        self._go(len(self._rows) if to_end else 0)
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        number = self.scroll_offset.y + offset.y if offset else len(self._rows)
+        if number < len(self._rows) and (stop := self._rows[number][1].stop) is not None:
+            self._cursor = stop
+            self.refresh()
+            if event.chain == 2:
+                self.post_message(self.Opened())
