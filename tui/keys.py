@@ -33,10 +33,13 @@ class KeyQueue:
         await self._keys.join()
 
     async def run(self) -> None:
+        was_typing = False
         while True:
             key = await self._keys.get()
-            if not self._is_typing(key):
+            # Text follows text at once: typing never waits for the search that it starts.
+            if not (was_typing and self._is_typing(key)):
                 await self._app.desk.settled(_PATIENCE_SECONDS)
+            was_typing = self._is_typing(key)
             await self._handle(key)
             self._keys.task_done()
 
@@ -44,15 +47,14 @@ class KeyQueue:
         focused = self._app.focused
         if not focused or isinstance(key, events.Paste):
             return False
-        character = "x" if key.key == "backspace" else key.character
-        return focused.check_consume_key(key.key, character)
+        return (key.is_printable or key.key == "backspace") and focused.check_consume_key("x", "x")
 
     async def _handle(self, key: events.Event) -> None:
         app = self._app
         path = (app.focused or app.screen).ancestors_with_self
         app.call_later(self._deliver, key)
         # Down from the app, up as the key bubbles, and up again for what its action posted.
-        for node in [app, *path, *path]:
+        for node in [app, *path, *path, *app.screen_stack]:
             await _caught_up(node)
 
 

@@ -60,8 +60,11 @@ def ref_runs(ref: str, found: Found | None = None, room: int = 60) -> list[Run]:
     """The name stands out. A long path gives way first, since the name says more."""
     place = max(ref.rfind("/"), ref.rfind(":")) + 1
     folder, name = ref[:place], ref[place:]
-    if len(ref) > room and len(folder) > (kept := max(room - len(name), 12)):
-        folder = f"…{folder[1 - kept :]}"
+    location = folder[: folder.find(":") + 1]
+    parts = folder.removeprefix(location).split("/")[:-1]
+    while parts and len(folder + name) > room and len(folder) > 14:
+        del parts[0]
+        folder = f"{location}…/" + "".join(f"{part}/" for part in parts)
     return [(folder, "muted"), *inked(name, _matches(name, found), "bold")]
 
 

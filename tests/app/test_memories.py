@@ -1,0 +1,174 @@
+import os
+
+import pytest
+
+
+@pytest.fixture
+def shelf(put):
+    files = {
+        "topics/redis": "---\ntype: Decision\ntags: [cache]\n---\n"
+        "- Redis holds sessions.\n- See [[queue]].\n",
+        "topics/queue": "---\ntype: Insight\n---\n- Jobs are retried.\n",
+        "areas/billing": "- Amounts are cents.\n- Refunds take a week.\n",
+    }
+    for number, (ref, text) in enumerate(files.items()):
+        os.utime(put(ref, text), (2e9 - number * 1e8 - 4e8,) * 2)
+    return files
+
+
+def refs(store):
+    return {hit.ref for hit in store.search("", None)}
+
+
+async def test_a_query_typed_in_one_burst_never_reaches_the_list(launch, shelf, store):
+    async with launch() as ui:
+        await ui.press("/refnds")
+        assert "billing" in ui.cursor_line and "1 of 1" in ui.text
+        await ui.press("zzzzz")
+        assert "No memory matches" in ui.text
+        await ui.press("<escape>")
+        assert "1 of 3" in ui.text
+    assert refs(store) == set(shelf)
+
+
+async def test_matches_are_highlighted(launch, shelf):
+    async with launch() as ui:
+        await ui.press("/sessions")
+        segments = [it for strip in ui.app.screen._compositor.render_strips()[2:] for it in strip]
+        assert {it.text for it in segments if it.style.underline} == {"sessions"}
+
+
+async def test_narrowing_by_sidebar_and_picker_and_sorting(launch, shelf):
+    async with launch() as ui:
+        await ui.press("f", "insight", "<enter>")
+        assert "type:Insight" in ui.text and "queue" in ui.cursor_line and "1 of 1" in ui.text
+        await ui.press("<escape>", "<tab>", "<tab>", "j", "<enter>")
+        assert "in:areas" in ui.text and "1 of 1" in ui.text
+        await ui.press("<enter>", "<escape>", "ss")
+        assert "Memories · name" in ui.text and "areas/billing" in ui.cursor_line
+
+
+async def test_following_a_link_and_a_backlink_and_going_back(launch, shelf):
+    async with launch() as ui:
+        await ui.press("/redis", "<enter>", "<enter>", "j", "<enter>")
+        assert "Jobs are retried" in ui.text and "← mentions topics/redis" in ui.text
+        await ui.press("o", "<enter>")
+        assert "─ topics/redis ─" in ui.text
+        await ui.press("<escape>")
+        assert "─ topics/queue ─" in ui.text
+        await ui.press("<escape>")
+        assert "─ topics/redis ─" in ui.text and "1 of 1" in ui.text
+
+
+async def test_forgetting_an_entry_then_the_memory_and_undoing_both(launch, shelf, store):
+    async with launch((80, 24)) as ui:
+        await ui.press("G", "<enter>", "jd")
+        assert store.read("billing").text == "- Amounts are cents.\n"
+        await ui.press("<escape>", "d")
+        assert "areas/billing" not in refs(store)
+        await ui.press("uu")
+        assert "billing" in ui.cursor_line
+    assert store.read("billing").text == shelf["areas/billing"]
+
+
+async def test_linking_through_the_picker_and_unlinking(launch, shelf, store):
+    async with launch() as ui:
+        await ui.press("l", "blng", "<enter>", "part", "<enter>")
+        assert "→ PART_OF areas/billing" in ui.text
+        await ui.press("<enter>", "jjd")
+        assert "→ PART_OF" not in ui.text
+    assert store.read("redis").text == shelf["topics/redis"]
+
+
+async def test_bulk_tag_and_forget(launch, shelf, store):
+    async with launch() as ui:
+        await ui.press("  t", "old -cache", "<enter>")
+        assert [store.read(name).tags for name in ("redis", "queue", "billing")] == [
+            ["old"],
+            ["old"],
+            [],
+        ]
+        await ui.press("/tag:old", "<enter>", "<ctrl+a>", "d")
+        assert "Forget 2 memories?" in ui.text
+        await ui.press("y")
+        assert refs(store) == {"areas/billing"}
+        await ui.press("u")
+        assert refs(store) == set(shelf)
+
+
+async def test_new_add_rename_correct_and_merge(launch, shelf, store):
+    async with launch() as ui:
+        await ui.press("n", "areas/vpn", "<enter>", "- Staging needs it.", "<ctrl+s>")
+        await ui.press("i", "Ask for a login.", "<enter>", "N", "-access", "<enter>")
+        assert (
+            store.read("areas/vpn-access").body.strip() == "- Staging needs it.\n- Ask for a login."
+        )
+        await ui.press("m", "billing", "<enter>")
+        assert len(store.read("areas/billing").entries) == 4 and "billing" in ui.cursor_line
+        await ui.press("/jobs", "<enter>", "c", "<backspace>", "<backspace>", " twice.", "<ctrl+s>")
+        assert "← EVOLVED_INTO topics/queue" in ui.text and "Jobs are retried twice." in ui.text
+
+
+async def test_purge_asks_first(launch, shelf, store, home):
+    async with launch() as ui:
+        await ui.press("D", "<enter>")
+        assert "topics/redis" in refs(store)
+        await ui.press("Dy")
+        assert "2 memories" in str(ui.app.health_bar.health)
+    files = [path for path in home.rglob("*") if path.is_file()]
+    assert [path for path in files if b"Redis holds" in path.read_bytes()] == []
+
+
+async def test_outside_changes_appear_without_moving_the_cursor(launch, shelf, put, home):
+    async with launch() as ui:
+        await ui.press("j")
+        put("fresh/deep/note", "Brand new\n")
+        put("topics/queue", "- Jobs are dropped.\n")
+        await ui.until(lambda: "Brand new" in ui.text and ui.text.count("Jobs are dropped") == 2)
+        assert "queue" in ui.cursor_line
+        (home / "memories" / "fresh").rename(home / "elsewhere")
+        await ui.until(lambda: "Brand new" not in ui.text)
+
+
+async def test_control_characters_and_markup_are_shown_not_run(launch, put):
+    put("topics/[b]x", "---\ntags: ['[/t]']\n---\n\x1b]0;title\x07 \u202eevil [/oops] \x9b2J\n")
+    async with launch() as ui:
+        assert "␛]0;title␇ <U+202E>evil [/oops] <U+009B>2J" in ui.text
+        for keys in ("e", "<escape>", "D", "<escape>", "N", "<escape>", "f", "<escape>", "d", "3"):
+            await ui.press(keys)
+            assert not {"\x1b", "\u202e", "\x9b"} & set(ui.text)
+        assert "topics/[b]x" in ui.text
+
+
+async def test_a_file_that_is_not_utf8_is_readable_but_not_editable(launch, put):
+    path = put("topics/latin", b"caf\xe9 notes\n")
+    async with launch() as ui:
+        assert "Read-only: not UTF-8" in ui.text
+        await ui.press("e")
+        assert "read-only" in ui.toasts
+    assert path.read_bytes() == b"caf\xe9 notes\n"
+
+
+async def test_a_long_list_and_a_long_memory_scroll_to_their_ends(launch, put):
+    for number in range(300):
+        os.utime(put(f"topics/n{number}", f"note {number}\n"), (1e9 - number,) * 2)
+    put(
+        "topics/long",
+        "".join(f"- line {n} {'word ' * 30}\n" for n in range(400)) + "- the needle\n",
+    )
+    async with launch((80, 24)) as ui:
+        await ui.press("G")
+        assert "note 299" in ui.cursor_line
+        await ui.press("g", "<enter>", "G")
+        assert "the needle" in ui.text
+        await ui.press("g", "<escape>", "/needle")
+        assert ui.text.count("the needle") == 2
+
+
+async def test_the_mouse_picks_rows_and_tabs(launch, shelf):
+    async with launch() as ui:
+        await ui.pilot.click("#rows", offset=(5, 4))
+        await ui.settle()
+        assert "Refunds take a week" in ui.text
+        await ui.pilot.click(offset=(ui.lines[0].index("History"), 0))
+        await ui.until("No changes yet")

@@ -1,0 +1,112 @@
+"""History, health, help and the app as a whole."""
+
+import random
+import shutil
+
+import pytest
+
+from memtui.cli.demo import build_demo
+from memtui.store.changes.kinds import Append, Create, Forget
+
+
+async def test_history_shows_diffs_and_brings_back_versions_and_the_trash(launch, store):
+    store.write(Create("- first", "note"))
+    store.write(Append("note", "- second"))
+    store.write(Create("Doomed", "other"))
+    store.write(Forget("other"))
+    async with launch() as ui:
+        await ui.press("H")
+        assert "Changes to topics/note" in ui.text and "+ - second" in ui.text
+        await ui.press("jb")
+        assert store.read("note").body.strip() == "- first"
+        await ui.press("T")
+        assert "- Doomed" in ui.text
+        await ui.press("b")
+        assert "The trash is empty" in ui.text
+    assert store.read("other").body.strip() == "Doomed"
+
+
+async def test_undo_leaves_an_agents_later_write_alone(launch, store, agent, put):
+    put("topics/mine", "Mine\n")
+    async with launch() as ui:
+        await ui.press("d")
+        assert (
+            agent.write(Create("Retry uploads twice", "theirs", type="Decision")).status == "stored"
+        )
+        await ui.press("u")
+    assert {hit.ref for hit in store.search("", None)} == {"topics/mine", "topics/theirs"}
+
+
+async def test_health_follows_a_folder_that_goes_and_returns(launch, store, tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "a.md").write_text("Attached text\n")
+    async with launch() as ui:
+        store.settings.attach(str(tmp_path / "notes"))
+        await ui.until("Attached text")
+        (tmp_path / "notes").rename(tmp_path / "away")
+        await ui.until("degraded")
+        await ui.press("!")
+        assert "notes is offline" in ui.text
+        await ui.press("<escape>")
+        (tmp_path / "away").rename(tmp_path / "notes")
+        await ui.until(lambda: "● healthy" in ui.text and "Attached text" in ui.text)
+
+
+async def test_bad_settings_degrade_health_until_they_are_mended(launch, home, put):
+    put("topics/a", "Still readable\n")
+    async with launch() as ui:
+        (home / "config.toml").write_text('[gate]\nmode = "of"\n')
+        await ui.until("degraded")
+        await ui.press("d")
+        assert "gate.mode" in ui.toasts and "Still readable" in ui.text
+        (home / "config.toml").write_text('[gate]\nmode = "off"\n')
+        await ui.until("● healthy · 1 memory · nothing to review · off")
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")
+async def test_a_dead_watcher_is_reported_and_search_stays_current(launch, put, monkeypatch):
+    async with launch() as ui:
+        monkeypatch.setattr(ui.app.store.watcher, "_state_changed", lambda: 1 / 0)
+        await ui.until("degraded")
+        put("topics/late", "Arrived unseen\n")
+        await ui.press("/unseen")
+        assert "late" in ui.cursor_line
+        await ui.press("<enter>", "!")
+        assert "watcher has stopped" in ui.text
+
+
+async def test_the_cache_can_be_deleted_while_the_app_runs(launch, home, put):
+    put("topics/a", "Before\n")
+    async with launch() as ui:
+        shutil.rmtree(home / "cache")
+        put("topics/b", "After\n")
+        await ui.until(lambda: "Before" in ui.text and "After" in ui.text and "healthy" in ui.text)
+
+
+async def test_help_palette_and_theme(launch, store, put):
+    put("topics/a", "Text\n")
+    async with launch((80, 24)) as ui:
+        await ui.press("?")
+        assert "Write a new memory" in ui.text
+        await ui.press("<escape>", "<ctrl+p>", "dark and light")
+        await ui.until("Switch between dark and light")
+        await ui.press("<enter>")
+        await ui.until(lambda: not ui.app.current_theme.dark)
+    store.reload_config()
+    assert store.config.app.theme == "light"
+
+
+KEYS = [
+    *"123aArRemoydlfstiNHcnbBTuwJKgGjkjkjk?!/ x[",
+    *["<enter>", "<escape>", "<tab>", "<ctrl+s>", "<ctrl+a>"] * 3,
+]
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+async def test_random_keys_and_sizes_never_crash(launch, tmp_path, seed):
+    dice = random.Random(seed)
+    async with launch(at=build_demo(str(tmp_path))) as ui:
+        for _ in range(12):
+            await ui.pilot.resize_terminal(dice.randint(30, 160), dice.randint(8, 50))
+            await ui.press(*dice.choices(KEYS, k=12))
+        assert ui.app.is_running and ui.app.store.health().state == "healthy"
