@@ -2,7 +2,7 @@
 
 from ..visible import visible
 from .diff import hunks
-from .lines import BOM, bare, ended, line_end_of, split_lines
+from .lines import BOM, bare, ended, line_end_of, split_lines, with_line_ends
 
 
 def to_buffer(text: str) -> str:
@@ -16,6 +16,6 @@ def from_buffer(original: str, buffer: str) -> str:
     edited = split_lines(buffer)
     for hunk in reversed(hunks(split_lines(to_buffer(original)), edited)):
         typed = edited[hunk.new_start : hunk.new_end]
-        lines[hunk.old_start : hunk.old_end] = [line.replace("\n", line_end) for line in typed]
+        lines[hunk.old_start : hunk.old_end] = [with_line_ends(it, line_end) for it in typed]
     text = "".join(ended(line, line_end) for line in lines[:-1]) + "".join(lines[-1:])
     return BOM * original.startswith(BOM) + text

@@ -13,7 +13,7 @@ from .links import WrittenLink, mentions, typed_links
 
 TYPES = ("Decision", "Pattern", "Preference", "Style", "Habit", "Insight", "Context")
 PROJECT_TAG = "project:"
-_TITLE = re.compile(r"\s*# +([^\r\n]+)")
+_TITLE = re.compile(r"\ufeff?\s*# +([^\r\n]{1,300})")
 
 
 def version_of(data: bytes) -> str:
@@ -71,7 +71,7 @@ class Document:
     @property
     def other_names(self) -> list[str]:
         """The title, permalink and aliases, by which links also reach it."""
-        heading = _TITLE.match(self.text, self.header.body_start)
+        heading = _TITLE.match(self.text) or _TITLE.match(self.text, self.header.body_start)
         names = [self.header.text("title"), self.header.text("permalink")]
         names += [*self.header.items("aliases"), heading[1].strip() if heading else ""]
         return [name for name in names if name]
@@ -81,7 +81,7 @@ class Document:
         """The header's description, or else the first line that says something."""
         if described := self.header.text("description"):
             return described
-        lines = [line.strip() for line in split_lines(self.body[:2000])]
+        lines = [line.strip() for line in split_lines(self.body.lstrip()[:2000])]
         lines = [line for line in lines if line and not line.startswith(("<!--", "```"))]
         prose = (line for line in lines if not HEADING.match(line) and not RULE.match(line))
         return fact_of(next(prose, lines[0].lstrip("# ") if lines else ""))[:300]
@@ -100,7 +100,8 @@ class Document:
 
     @cached_property
     def tags(self) -> list[str]:
-        return list(dict.fromkeys(tag.lstrip("#") for tag in self.header.items("tags")))
+        tags = (" ".join(tag.lstrip("#").split()) for tag in self.header.items("tags"))
+        return list(dict.fromkeys(filter(None, tags)))
 
     @property
     def project(self) -> str:
@@ -112,8 +113,8 @@ class Document:
 
     @property
     def importance(self) -> float | None:
-        written = self.header.text("importance")
-        return float(written) if re.fullmatch(r"\d*\.?\d+", written) else None
+        written = self.header.text("importance").replace(",", ".")
+        return float(written) if re.fullmatch(r"\d{1,9}(\.\d*)?|\.\d+", written) else None
 
     @cached_property
     def links(self) -> list[WrittenLink]:

@@ -2,7 +2,6 @@
 
 import re
 import time
-import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,13 +9,14 @@ from typing import NamedTuple
 from ..errors import Refused
 from .header import read_header
 from .lines import bare, ended, line_end_of, split_lines, with_line_ends
+from .normal import normalized
 
 SEPARATOR = "§"
 BULLET = re.compile(r" {0,1}(?:[-*+•]|\d{1,9}[.)])[ \t]+(?=\S)")
 HEADING = re.compile(r" {0,3}#{1,6}(?:[ \t]|$)")
-RULE = re.compile(r" {0,3}([-*_=])(?:[ \t]*\1){2,}\s*$")
+RULE = re.compile(r" {0,3}([-*_=])(?:[ \t]*\1){2,}+\s*$")
 STAMP = re.compile(r"<!-- \d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\r\n]*-->\s*$")
-_FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r"\s*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]++)?(`{3,}+(?![^`]*+`)|~{3,})")
 _LEAD = re.compile(
     r"(?:<!-- \d{4}-[^\r\n]*-->\s*)?(?:(?:[-*+•]|\d{1,9}[.)])\s+)?"
     r"(?:\[(?:stated|observed|inferred)\]\s*)?",
@@ -39,7 +39,7 @@ def fact_of(entry: str) -> str:
 
 def comparable(entry: str) -> str:
     """Equal for two entries that differ only in marks, letter case, spacing or a full stop."""
-    return " ".join(unicodedata.normalize("NFKC", fact_of(entry)).casefold().split()).rstrip(".。")
+    return " ".join(normalized("NFKC", fact_of(entry)).casefold().split()).rstrip(".。")
 
 
 def fenced_lines(lines: list[str]) -> set[int]:
@@ -126,6 +126,13 @@ def without_entry(text: str, entry: Entry) -> str:
 
 def with_entry(text: str, addition: str, now: float) -> str:
     """Add at the end, set apart in the way that this memory sets its entries apart."""
+    extended = _extended(text, addition, now)
+    if read_header(extended).fields != read_header(text).fields:
+        raise Refused("The text would be read as this memory's header; leave out its --- lines.")
+    return extended
+
+
+def _extended(text: str, addition: str, now: float) -> str:
     body, line_end = _Body(text), line_end_of(text)
     addition = with_line_ends(addition.strip("\r\n").rstrip(), line_end)
     added = _Body(f"\n{addition}")
@@ -136,7 +143,7 @@ def with_entry(text: str, addition: str, now: float) -> str:
         closed = body.lines[body.separators[-1] + 1 :]
         separator = SEPARATOR + line_end if "".join(closed).strip() else ""
         return ended(text, line_end) + separator + addition + last[len(bare(last)) :]
-    if body.stamps and not STAMP.match(added.lines[1]):
+    if body.stamps and 1 not in added.stamps:
         addition = (
             time.strftime("<!-- %Y-%m-%d %H:%M:%S -->", time.gmtime(now)) + line_end + addition
         )

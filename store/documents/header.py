@@ -15,12 +15,16 @@ MAX_NESTING = 32
 FREE_TEXT_KEYS = ("name", "title", "description")
 _KNOWN_KEYS = {*FREE_TEXT_KEYS, "type", "tags", "category", "aliases", "links", "sources"}
 
-_END = r"[ \t]*(?:\r\n|\r|\n)"
-_OPENING = re.compile(rf"\ufeff?(?:{_END})*(?P<title>(?:[^\r\n]+(?:{_END})+){{1,3}}?)??---+{_END}")
+# Nothing here gives back what it took: blank CRLF lines would otherwise backtrack exponentially.
+_END = r"[ \t]*+(?>\r\n|\r|\n)"
+_OPENING = re.compile(
+    rf"\ufeff?(?:{_END})*+(?P<title>(?:[^\r\n]++(?:{_END})++){{1,3}}?)??---++{_END}"
+)
+_MISWRITTEN_KEY = re.compile(rf"\s*(?:{'|'.join(sorted(_KNOWN_KEYS))})[ \t]*[:=：]", re.IGNORECASE)
 _CLOSING = re.compile(rf"(?<=[\r\n])(?:---+|\.\.\.)(?:{_END}|[ \t]*\Z)")
 _KEY = re.compile(r"""(["']?)([\w$@][^:"'\r\n]{0,80}?)\1[ \t]*:(?:[ \t]+|(?=[\r\n])|\Z)""")
 _SIMPLE_LIST = re.compile(r"\[((?:[\w ./+@,-]|:(?=\w))*)\]")
-_SIMPLE_ITEMS = re.compile(r"(?:\s*- \w[\w ./+@-]*(?=[\r\n]|\Z))+")
+_SIMPLE_ITEMS = re.compile(r"(?=([ \t]*))(?:\1- \w(?:[\w ./+@-]|:(?=\w))*+(?:[\r\n]++|\Z))++")
 # `PR #762` is text; a comment has a space after its mark.
 _COMMENT = re.compile(r"(?:^|(?<=\s))#(?:\s.*)?$")
 _SET_OFF_COMMENT = re.compile(r"(?:^|(?<=\s\s))#(?:\s.*)?$")
@@ -74,7 +78,7 @@ def read_header(text: str) -> Header:
     # Otherwise the dashes are rules or underlines in ordinary Markdown.
     if opening["title"] and (problems or not _KNOWN_KEYS & fields.keys()):
         return absent
-    if problems and not fields:
+    if problems and not fields and not _MISWRITTEN_KEY.match(text, opening.end()):
         return absent
     start = opening.end("title") if opening["title"] else absent.body_start
     return Header(fields, start, closing.start(), closing.end(), next(iter(problems), ""))
@@ -91,7 +95,8 @@ def _read_fields(text: str, start: int, end: int) -> tuple[dict[str, Field], lis
         elif spans and content and line[0] in " \t-]}":
             spans[-1] = (spans[-1][0], at + len(line))
         elif content and not content.startswith("#"):
-            problems.append((at, "expected `key: value`"))
+            cause = ", but found a no-break space" * (":\xa0" in line)
+            problems.append((at, f"expected `key: value`{cause}"))
         at += len(line)
     fields: dict[str, Field] = {}
     for key, field_end in spans:

@@ -11,13 +11,28 @@ from ..errors import Refused
 from .header import Field, Header, Value, read_header, without_comment
 from .lines import bare, line_end_of, split_lines
 
+# YAML reads `project:shop` as plain text even in a list, though its emitter would quote it.
+_PREFIXED = re.compile(r"[A-Za-z][\w./-]*+(?::\w[\w./-]*+)+")
+
 
 def inline(value: object) -> str:
     """The value as YAML on one line."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(inline, cast('list[object]', value)))}]"
+    if isinstance(value, dict):
+        pairs = cast("dict[str, object]", value).items()
+        return "{" + ", ".join(f"{inline(key)}: {inline(item)}" for key, item in pairs) + "}"
+    if isinstance(value, str) and _PREFIXED.fullmatch(value):
+        return value
     exported = YAMLHandler().export(
-        {"k": value}, default_flow_style=True, sort_keys=False, width=1 << 30
+        cast("dict[str, object]", [value]),
+        Dumper=yaml.SafeDumper,  # the C emitter escapes emoji
+        default_flow_style=True,
+        # Only double quotes keep a line break on one line.
+        default_style='"' if isinstance(value, str) and not value.isprintable() else None,
+        width=1 << 30,
     )
-    return exported.removeprefix("{k: ").removesuffix("}")
+    return exported[1:-1]
 
 
 def with_values(text: str, values: Mapping[str, object]) -> str:
@@ -47,7 +62,7 @@ def with_item(text: str, key: str, item: object) -> str:
     if not field or not field.value:
         return with_value(text, key, [item])
     if not isinstance(field.value, list):
-        if isinstance(item, str) and isinstance(field.value, str):
+        if isinstance(field.value, str):
             return with_value(text, key, [*header.items(key), item])
         raise Refused(f"The header's `{key}` is not a list, so nothing can be added to it.")
     sequence, offset = _compose(text, field)
@@ -60,26 +75,43 @@ def with_item(text: str, key: str, item: object) -> str:
 
 
 def without_items(text: str, key: str, unwanted: Callable[[Value], bool]) -> str:
-    while True:
-        header = _editable(text)
-        field = header.fields.get(key)
-        if not field:
-            return text
-        items = field.value if isinstance(field.value, list) else header.items(key)
-        position = next((at for at, item in enumerate(items) if unwanted(item)), None)
-        if position is None:
-            return text
-        if len(items) == 1 and "#" not in text[field.start : field.end]:
-            return text[: field.start] + text[field.end :]
-        if not isinstance(field.value, list):
-            return with_value(text, key, [item for item in items if not unwanted(item)])
-        start, end = _item_span(text, field, position)
-        text = _checked(text, key, text[:start] + text[end:])
+    header = _editable(text)
+    field = header.fields.get(key)
+    if not field or isinstance(field.value, dict):
+        return text
+    items = field.value if isinstance(field.value, list) else header.items(key)
+    positions = [at for at, item in enumerate(items) if unwanted(item)]
+    if not positions:
+        return text
+    source = text[field.start : field.end]
+    if len(positions) == len(items) and not re.search(r"#\s", source):
+        return _without_empty_header(text[: field.start] + text[field.end :])
+    if not isinstance(field.value, list):
+        return with_value(text, key, [item for item in items if not unwanted(item)])
+    sequence, _ = _compose(text, field)
+    if sequence.flow_style:
+        for position in reversed(positions):
+            source = _without_flow_item(source, _items(sequence)[position])
+    else:
+        spans = _block_item_spans(source, _dash_column(text, field))
+        for start, end in (spans[position] for position in reversed(positions)):
+            source = source[:start] + source[end:]
+    return _checked(text, key, text[: field.start] + source + text[field.end :])
+
+
+def _without_empty_header(text: str) -> str:
+    """Take back the header that `with_value` adds, once its last key is gone."""
+    bare_text = re.sub(r"\A(\ufeff?)---(\r\n|\r|\n)---\2(?:\2|\Z)", r"\1", text)
+    return bare_text if read_header(bare_text).body_start <= 1 else text
 
 
 def with_link_targets(text: str, targets: Mapping[str, str]) -> str:
     """Point the header's links at new targets, given as old text to new text."""
     field = _editable(text).fields.get("links")
+    if field and isinstance(field.value, str):
+        old = read_header(text).items("links")
+        new = [targets.get(target, target) for target in old]
+        return text if new == old else with_value(text, "links", new)
     if not field or not isinstance(field.value, list):
         return text
     sequence, offset = _compose(text, field)
@@ -128,11 +160,15 @@ def _value_span(text: str, key: str, field: Field) -> tuple[int, int]:
 
 def _compose(text: str, field: Field) -> tuple[yaml.SequenceNode, int]:
     """The list's nodes, and what to add to their marks to get places in the text."""
+    refusal = _by_hand(text[field.start : field.value_start].strip(": \t"))
     try:
         root = cast("yaml.Node", yaml.compose(text[field.start : field.end], yaml.BaseLoader))  # pyright: ignore
     except yaml.YAMLError:
-        raise _by_hand(text[field.start : field.value_start].strip(": ")) from None
-    return root.value[0][1], field.start
+        raise refusal from None
+    sequence = root.value[0][1] if isinstance(root, yaml.MappingNode) else None
+    if not isinstance(sequence, yaml.SequenceNode) or len(sequence.value) != len(field.value):
+        raise refusal
+    return sequence, field.start
 
 
 def _items(sequence: yaml.SequenceNode) -> list[yaml.Node]:
@@ -144,22 +180,22 @@ def _dash_column(text: str, field: Field) -> int:
     return next(line.index("-") for line in lines if line.lstrip().startswith("-"))
 
 
-def _item_span(text: str, field: Field, position: int) -> tuple[int, int]:
-    sequence, offset = _compose(text, field)
-    if sequence.flow_style:
-        spans = [(node.start_mark.index, node.end_mark.index) for node in _items(sequence)]
-        start, end = (offset + index for index in spans[position])
-        if comma := re.compile(r"[ \t]*,[ \t]*").match(text, end):
-            return start, comma.end()
-        before = re.search(r",[ \t]*\Z", text[field.start : start])
-        return start - len(before[0] if before else ""), end
-    dash = " " * _dash_column(text, field) + "-"
+def _without_flow_item(source: str, item: yaml.Node) -> str:
+    before, after = source[: item.start_mark.index], source[item.end_mark.index :]
+    if comma := re.match(r"\s*,[ \t]*", after):
+        return before + after[comma.end() :]
+    trimmed = before.rstrip(" \t")
+    return (trimmed[:-1] if trimmed.endswith(",") else before) + after
+
+
+def _block_item_spans(source: str, dash_column: int) -> list[tuple[int, int]]:
+    dash = " " * dash_column + "-"
     spans: list[tuple[int, int]] = []
-    at = field.start
-    for line in split_lines(text[field.start : field.end]):
+    at = 0
+    for line in split_lines(source):
         if line.startswith(dash):
             spans.append((at, at + len(line)))
         elif spans and line.strip() and not line.lstrip().startswith("#"):
             spans[-1] = (spans[-1][0], at + len(line))
         at += len(line)
-    return spans[position]
+    return spans

@@ -7,7 +7,9 @@ from urllib.parse import unquote
 
 from ..errors import Refused
 from ..refs import SUFFIXES
+from .entries import fenced_lines
 from .header import Header, Value
+from .lines import split_lines
 
 LINK_TYPES = {
     "RELATES_TO": "has to do with",
@@ -26,10 +28,9 @@ SUPERSEDING = ("EVOLVED_INTO", "INVALIDATED_BY")
 DEFAULT_STRENGTH = 0.5
 
 _MENTION = re.compile(
-    r"(?P<code>^[ \t]*```.*\n(?s:.{0,20000}?)^[ \t]*```|`[^`\r\n]{1,500}`)"
-    r"|\[\[(?P<wiki>[^\[\]|#\r\n]{1,200})(?:[|#][^\[\]\r\n]{0,200})?\]\]"
+    r"(?P<code>(?P<ticks>``?)[^`\r\n]{1,500}+(?P=ticks))"
+    r"|\[\[(?P<wiki>[^\[\]|#\\\r\n]{1,200}+)(?:\\?[|#][^\[\]\r\n]{0,200}+)?\]\]"
     r"|\]\(<?(?P<markdown>[^()<>#:\r\n]{1,400}?)(?:#[^()\s]{0,200})?>?(?: \"[^\"\r\n]*\")?\)",
-    re.MULTILINE,
 )
 
 
@@ -77,14 +78,24 @@ def typed_link(item: Value) -> WrittenLink | None:
 
 
 def typed_links(header: Header) -> list[WrittenLink]:
-    items = header.value("links")
-    return [link for item in items if (link := typed_link(item))] if isinstance(items, list) else []
+    value = header.value("links")
+    items = header.items("links") if isinstance(value, str) else value
+    return [] if isinstance(items, dict) else [link for it in items if (link := typed_link(it))]
 
 
 def mentions(text: str, start: int = 0) -> Iterator[Mention]:
     if "[[" not in text and "](" not in text:
         return
-    for found in _MENTION.finditer(text, start):
+    lines = split_lines(text[start:])
+    fenced = fenced_lines(lines)
+    for number, line in enumerate(lines):
+        if "]" in line and number not in fenced:
+            yield from _mentions_between(text, start, start + len(line))
+        start += len(line)
+
+
+def _mentions_between(text: str, start: int, end: int) -> Iterator[Mention]:
+    for found in _MENTION.finditer(text, start, end):
         if found["wiki"] and found["wiki"].strip():
             yield Mention(WrittenLink(found["wiki"].strip(), kind="wiki"), *found.span("wiki"))
         elif found["markdown"] and found["markdown"].lower().endswith(SUFFIXES):

@@ -12,6 +12,7 @@ SideLink = tuple[str, WrittenLink]
 def _parsed(line: bytes) -> SideLink | None:
     try:
         item = cast("dict[str, object]", json.loads(line))
+        json.dumps(item, ensure_ascii=False).encode()  # an escaped lone surrogate is not text
         link = typed_link({key: str(value) for key, value in item.items()})
         return (str(item["from"]), link) if link else None
     except (ValueError, AttributeError, KeyError, RecursionError):

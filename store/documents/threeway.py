@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from .diff import Hunk, hunks
-from .lines import BOM, bare, ended, line_end_of, split_lines
+from .lines import BOM, bare, ended, line_end_of, split_lines, with_line_ends
 
 MINE, DIVIDER, THEIRS = "<<<<<<< mine", "=======", ">>>>>>> theirs"
 
@@ -23,7 +23,9 @@ def has_markers(text: str) -> bool:
 def merge(base: str, mine: str, theirs: str) -> Merged:
     if base in (mine, theirs) or mine == theirs:
         return Merged(mine if base == theirs else theirs, 0)
-    line_end = line_end_of(theirs)
+    line_end = line_end_of(theirs + mine)
+    if line_end_of(mine) != line_end:
+        mine = with_line_ends(mine, line_end)
     original, my_lines, their_lines = (
         split_lines(text.removeprefix(BOM)) for text in (base, mine, theirs)
     )
