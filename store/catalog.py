@@ -5,11 +5,11 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .actor import PERSON
 from .config import Config, load_config, read_config_bytes
-from .database import is_damage
+from .database import OtherFormat, is_damage
 from .errors import NotFound, Refused
 from .home import Home
 from .locations import Location, open_locations
@@ -17,7 +17,7 @@ from .phrases import some
 from .refs import HOME, SIDE_LINKS, location_of, name_key, path_of, ref_of, target_key
 from .search.find import Finder, Found
 from .search.hits import Facets, Hit, count_facets, load_hits
-from .search.index import Index, Progress
+from .search.index import NAME_ENDING, Index, Progress
 from .search.query import parse_query
 
 if TYPE_CHECKING:
@@ -91,18 +91,23 @@ class Catalog:
     def reindex(self, refs: Iterable[str]) -> bool:
         wanted = [ref for ref in refs if location_of(ref) in self.locations]
         paths = [(self.locations[location_of(ref)], path_of(ref)) for ref in wanted]
-        changed = SIDE_LINKS in wanted and self.index.update_side_links(self.locations[HOME])
+        home = self.locations[HOME]
+        changed = SIDE_LINKS in wanted and self._healing(lambda: self.index.update_side_links(home))
         return self._healing(lambda: self.index.update(paths)) or changed
 
     def _healing(self, work: Callable[[], T]) -> T:
         try:
             return work()
-        except sqlite3.Error as error:
-            if not is_damage(error):
+        except (sqlite3.Error, OtherFormat, UnicodeDecodeError) as error:
+            if isinstance(error, sqlite3.Error) and not is_damage(error):
                 raise
         self.index.discard()
         self.index.sync(self.locations)
         return work()
+
+    def index_rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
+        """Query the index, rebuilding it first if it proves damaged."""
+        return self._healing(lambda: self.index.db.rows(sql, values))
 
     def find(
         self, query: str, limit: int | None = None, sort: str | None = None, *, narrow: bool = False
@@ -131,16 +136,22 @@ class Catalog:
         location = self.visible_locations.get(location_of(ref))
         return bool(location and location.holds(path_of(ref)) and location.read(path_of(ref)))
 
-    def named(self, key: str) -> list[tuple[str, int]]:
-        """Refs with this name key, and 0 for a file name, 1 for a name, 2 for an alias."""
-        sql = "SELECT ref, rank FROM names JOIN memories ON id = memory WHERE key = ? ORDER BY 2, 1"
+    def named(self, key: str, *, endings: bool = False) -> list[tuple[str, int]]:
+        """Refs with this name key, and 0 for a file name, 1 for a name, 2 for an alias.
+
+        With `endings`, also those with a name that ends in it after a `/` or `:`.
+        """
+        sql = """SELECT ref, rank FROM names JOIN memories ON id = memory
+            WHERE key = ? AND rank < ? ORDER BY 2, 1"""
         hidden = self.hidden_locations
-        rows = self._healing(lambda: self.index.db.rows(sql, [key]))
+        rows = self.index_rows(sql, [key, NAME_ENDING + endings])
         return [(ref, rank) for ref, rank in rows if location_of(ref) not in hidden]
 
     def normal_ref(self, address: str) -> str:
         """The usual spelling of a ref that may carry `.md`, `home:` or a full path."""
-        address = address.strip().encode(errors="replace").decode()
+        address = address.encode(errors="replace").decode()
+        if address != address.strip() and not self.exists(address):
+            address = address.strip()
         if address.lower() == "daily/today":
             return time.strftime("daily/%Y-%m-%d", time.localtime(self.clock()))
         for name, location in self.visible_locations.items():
@@ -150,16 +161,20 @@ class Catalog:
 
     def resolve(self, address: str) -> str:
         """The ref for a ref, a path, or a name or alias that only one memory has."""
+        if not self.watched:
+            self.reload_config()  # sharing may have been turned off since the last call
         ref = self.normal_ref(address)
         if self.exists(ref):
             return ref
         self.refresh()
-        candidates = self.named(target_key(ref))
+        candidates = self.named(target_key(ref), endings=True)
         matches = [it for it, _ in candidates if it.casefold() == ref.casefold()]
         if not matches:
-            prefix, colon, name = ref.partition(":")
+            in_home = address.strip().startswith(f"{HOME}:") and ":" not in ref
+            prefix, colon, name = (f"{HOME}:{ref}" if in_home else ref).partition(":")
             inside = prefix if colon and prefix in self.locations else None
-            named = self.named(name_key(name if inside else ref.removeprefix(f"{HOME}:")))
+            key = name_key(name if inside else ref)
+            named = self.named(key) if key else []
             named = [it for it in named if inside in (None, location_of(it[0]))]
             matches = [it for it, rank in named if (rank < 2) == (named[0][1] < 2)]
         if len(matches) == 1:

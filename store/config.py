@@ -89,7 +89,7 @@ def _flag(value: object) -> bool:
 
 def _folder(value: object) -> str:
     if isinstance(value, str) and "\0" not in value and os.path.isabs(os.path.expanduser(value)):
-        return os.path.expanduser(value)
+        return os.path.normpath(os.path.expanduser(value))
     raise ValueError("an absolute path")
 
 
@@ -142,9 +142,9 @@ def parse_config(text: str) -> Config:
 
     try:
         tables = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         line = re.search(r"at line (\d+)", str(error))
-        culprit = f": {text.split(chr(10))[int(line[1]) - 1].strip()[:80]}" if line else ""
+        culprit = f": {text.split(chr(10))[int(line[1]) - 1].strip()[:80]!r}" if line else ""
         raise ConfigError(f"{error}{culprit}") from None
     for key in tables:
         if key not in Config._fields:
@@ -159,6 +159,8 @@ def parse_config(text: str) -> Config:
 
 
 def read_config_bytes(path: str) -> bytes | None:
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise ConfigError(f"{path} is not a regular file")
     try:
         with open(path, "rb") as file:
             return file.read(MAX_BYTES + 1)

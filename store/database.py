@@ -117,5 +117,12 @@ def marks(values: Sequence[object]) -> str:
 
 
 def is_damage(error: sqlite3.Error) -> bool:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+    """Whether the file's content is at fault, rather than a lock, the disk or the caller."""
+    # A damaged byte can also read as a missing column, a broken constraint or undecodable text.
+    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
+    return not isinstance(error, sqlite3.ProgrammingError) and code in (
+        sqlite3.SQLITE_CORRUPT,
+        sqlite3.SQLITE_NOTADB,
+        sqlite3.SQLITE_ERROR,
+        sqlite3.SQLITE_CONSTRAINT,
+    )

@@ -1,5 +1,7 @@
 """Addresses: `topics/auth` in the home, `NAME:path` elsewhere."""
 
+from .documents.normal import normalized
+
 HOME = "home"
 SUFFIXES = (".md", ".markdown")
 
@@ -36,7 +38,7 @@ def without_suffix(path: str) -> str:
 
 def name_key(name: str) -> str:
     """What two spellings of one name share: `Auth Redesign`, `auth_redesign`."""
-    return "-".join(name.casefold().replace("_", " ").replace("-", " ").split())
+    return "-".join(normalized("NFC", name).casefold().replace("_", " ").replace("-", " ").split())
 
 
 def target_key(target: str) -> str:

@@ -1,5 +1,6 @@
 """A folder of Markdown files."""
 
+import errno
 import os
 import stat
 import time
@@ -19,7 +20,8 @@ _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY
 
 def _stamp(path: str, status: os.stat_result) -> int:
     # The change time is included because a program can set the modification time back.
-    facts = (crc32(path.encode()), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    times = (status.st_mtime_ns, status.st_ctime_ns)
+    facts = (crc32(path.encode()), status.st_ino, status.st_size, times)
     return hash(facts) & STAMP_MASK
 
 
@@ -77,6 +79,8 @@ class Folder:
                         skipped.append(f"{os.fsencode(entry.path)!r}: its name is not UTF-8")
                     except OSError:
                         stamps[path] = UNSETTLED
+                elif entry.is_symlink() and self._is_outside_folder(entry.path):
+                    skipped.append(f"{entry.path}: a symlink to a folder outside {self.name}")
         self.skipped = skipped
         return stamps
 
@@ -84,6 +88,8 @@ class Folder:
         parts = path.split("/")
         hidden = any(not part or part[0] == "." or part in _IGNORED_FOLDERS for part in parts)
         if hidden or not path.lower().endswith(SUFFIXES) or "\0" in path:
+            return False
+        if os.sep != "/" and (os.sep in path or ":" in path):
             return False
         folders = ("/".join(parts[:depth]) for depth in range(1, len(parts)))
         return not any(os.path.islink(self.full_path(folder)) for folder in folders)
@@ -95,9 +101,9 @@ class Folder:
         full = self.full_path(path)
         try:
             status = os.lstat(full)
-        except (FileNotFoundError, NotADirectoryError):
-            return None
         except OSError as error:
+            if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG):
+                return None
             return Stored(b"", UNSETTLED, 0, f"cannot be read: {error.strerror}")
         try:
             if stat.S_ISDIR(status.st_mode):
@@ -149,6 +155,10 @@ class Folder:
 
     def full_path(self, path: str) -> str:
         return f"{self.address}{os.sep}{path.replace('/', os.sep)}"
+
+    def _is_outside_folder(self, link: str) -> bool:
+        real = os.path.join(os.path.realpath(link), "")
+        return os.path.isdir(real) and not real.startswith(os.path.join(self._root, ""))
 
     def _inside(self, path: str) -> str:
         real = os.path.realpath(self.full_path(path))

@@ -115,32 +115,35 @@ class Finder:
         last = term.words[-1]
         lead = "".join(f"{word} " for word in stems[:-1])
         options = [f'"{lead}{stems[-1]}"']
-        extend = term.unfinished and not is_unspaced(last)
-        if extend and len(last) > 1:
+        if term.inner:
+            options.append(f'"{" ".join(map(stem, term.inner))}"')
+        others = set[str]()
+        if term.unfinished and not is_unspaced(last):
             self._prefixes.add(last)
-            options.append(f'"{lead}{last}" *')
-        elif extend and not lead:
-            # One letter begins a word in nearly every text, so only names are tried.
-            self._prefixes.add(last)
-            options.append(f'title : "{last}" *')
-        others = self._shorter_stems(last) if extend else set[str]()
-        if len(stems) == 1 and not term.quoted and not others and not self._exists(options):
-            others = self._corrections(last)
-        self._stems.update(others)
+            anywhere, in_names = f'"{lead}{last}" *', f'title : "{last}" *'
+            # One letter begins a word in nearly every text, so names are tried first.
+            names_only = len(last) == 1 and not lead and self._exists([in_names])
+            options.append(in_names if names_only else anywhere)
+            others = self._shorter_stems(last)
         options += [f'"{lead}{other}"' for other in sorted(others - {stems[-1]})]
+        if len(stems) == 1 and not term.quoted and not self._exists(options):
+            others = self._corrections(last)
+            options += [f'"{other}"' for other in sorted(others)]
+        self._stems.update(others)
         return f"({' OR '.join(options)})"
 
     def _exists(self, options: list[str]) -> bool:
-        sql = "SELECT 1 FROM texts WHERE texts MATCH ? LIMIT 1"
-        return any(self._db.value(sql, [option]) for option in options)
+        sql = f"""SELECT 1 FROM texts CROSS JOIN memories m ON m.id = texts.rowid
+            WHERE texts MATCH ? AND m.location NOT IN ({marks(self._hidden)}) LIMIT 1"""
+        return any(self._db.value(sql, [option, *self._hidden]) for option in options)
 
     def _shorter_stems(self, prefix: str) -> set[str]:
         """`configurat` begins `configuration`, which is indexed as `configur`."""
-        if len(prefix) < 4:
+        if len(prefix) < 2:
             return set()
-        sql = "SELECT word FROM words WHERE word >= ? AND word < ? LIMIT 40"
-        stems = map(stem, self._db.column(sql, [prefix, prefix + "\U0010ffff"]))
-        return {it for it in stems if not it.startswith(prefix)}
+        sql = """SELECT DISTINCT stem FROM words
+            WHERE word >= ? AND word < ? AND substr(stem, 1, ?) != ? LIMIT 40"""
+        return set(self._db.column(sql, [prefix, prefix + "\U0010ffff", len(prefix), prefix]))
 
     def _corrections(self, word: str) -> set[str]:
         """The nearest known words to one that no memory holds."""
@@ -162,10 +165,11 @@ class Finder:
 def _test(item: Filter) -> tuple[str, list[object]]:
     value = item.value
     match item.key:
-        case "type" | "project":
-            return f"m.{item.key} = ?", [value]
-        case "tag":
-            return "m.id IN (SELECT memory FROM tags WHERE tag = ?)", [value.lstrip("#")]
+        case "type":
+            return "m.type = ?", [value]
+        case "tag" | "project":
+            tag = value.lstrip("#") if item.key == "tag" else f"project:{value}"
+            return "m.id IN (SELECT memory FROM tags WHERE key = ?)", [tag.casefold()]
         case "by":
             author = "" if value.lower() in ("me", "you") else value.casefold()
             return "instr(char(10) || m.sources || char(10), ?)", [f"\n{author}\n"]

@@ -2,6 +2,7 @@
 
 import re
 
+from ..documents.lines import with_line_ends
 from .find import Found
 from .words import STOP_WORDS, fold, stem, word_pattern
 
@@ -26,6 +27,7 @@ def match_spans(text: str, found: Found) -> list[tuple[int, int]]:
 
 def best_line(text: str, found: Found) -> int | None:
     """The number, from 0, of the line after the header that holds most of the query."""
+    text = with_line_ends(text, "\n") if "\r" in text else text
     folded = fold(text) if found.stems else text
     closing = re.match(r"(?s)\ufeff?---.{0,4000}?\n---", folded)
     # A stem can end in a letter that the word lacks: `librari`, `library`.
@@ -45,6 +47,7 @@ def best_line(text: str, found: Found) -> int | None:
 
 
 def snippet(text: str, found: Found) -> str:
+    text = with_line_ends(text, "\n") if "\r" in text else text
     number = best_line(text, found)
     if number is None:
         return ""

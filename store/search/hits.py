@@ -40,7 +40,7 @@ def load_hits(
     db: Database, locations: Mapping[str, Location], refs: Sequence[str], found: Found | None
 ) -> list[Hit]:
     searched = found if found and (found.stems or found.literals) else None
-    source = "(SELECT source FROM texts WHERE rowid = m.id)" if searched else "''"
+    source = "ifnull((SELECT source FROM texts WHERE rowid = m.id), '')" if searched else "''"
     hits: dict[str, Hit] = {}
     for start in range(0, len(refs), _PAGE):
         page = refs[start : start + _PAGE]
@@ -64,6 +64,6 @@ def count_facets(db: Database) -> Facets:
         facets.locations[location] += number
         facets.collections[collection] += number
         facets.types[kind] += number
-    facets.tags.update(dict(db.rows("SELECT tag, count(*) FROM tags GROUP BY tag")))
+    facets.tags.update(dict(db.rows("SELECT max(tag), count(*) FROM tags GROUP BY key")))
     del facets.collections[""], facets.types[""]
     return facets

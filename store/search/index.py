@@ -12,7 +12,10 @@ from ..refs import HOME, SIDE_LINKS
 Progress = Callable[[int, int], None]
 
 # Raise it with any change to the schema or to how text becomes terms. The index is then rebuilt.
-FORMAT = 1
+FORMAT = 3
+
+# The rank of what follows a name's last `/` or `:`. Links are looked up by it, but it is no name.
+NAME_ENDING = 3
 
 _SCHEMA = """
 CREATE TABLE memories (
@@ -29,15 +32,15 @@ CREATE INDEX memories_with_problems ON memories (location) WHERE problem != '';
 CREATE VIRTUAL TABLE texts USING fts5 (
     title, summary, body, source UNINDEXED, tokenize = "ascii tokenchars '+#'", prefix = '2'
 );
-CREATE TABLE words (word TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE words (word TEXT PRIMARY KEY, stem TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE names (
     memory INTEGER NOT NULL, key TEXT NOT NULL, rank INTEGER NOT NULL, PRIMARY KEY (memory, key)
 ) WITHOUT ROWID;
 CREATE INDEX names_by_key ON names (key);
 CREATE TABLE tags (
-    memory INTEGER NOT NULL, tag TEXT NOT NULL COLLATE NOCASE, PRIMARY KEY (memory, tag)
+    memory INTEGER NOT NULL, key TEXT NOT NULL, tag TEXT NOT NULL, PRIMARY KEY (memory, key)
 ) WITHOUT ROWID;
-CREATE INDEX tags_by_tag ON tags (tag);
+CREATE INDEX tags_by_key ON tags (key, tag);
 CREATE TABLE links (
     source TEXT NOT NULL, key TEXT NOT NULL, target TEXT NOT NULL, type TEXT NOT NULL,
     strength REAL NOT NULL, kind TEXT NOT NULL, side INTEGER NOT NULL

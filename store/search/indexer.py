@@ -9,7 +9,7 @@ from ..documents.document import Document, version_of
 from ..documents.side_links import read_side_links
 from ..locations import Location, Stored
 from ..refs import SIDE_LINKS, name_key, ref_of, stem_of, target_key
-from .index import Progress
+from .index import NAME_ENDING, Progress
 from .query import moment_of
 from .words import identifier_parts, stem, words
 
@@ -30,11 +30,16 @@ def index_paths(db: Database, paths: list[tuple[Location, str]], progress: Progr
             while done < len(paths) and time.monotonic() < deadline:
                 changed |= _index_path(connection, *paths[done], vocabulary)
                 done += 1
-            spelled = ((word,) for word in vocabulary if 2 < len(word) < 30 and word.isalpha())
-            connection.executemany("INSERT OR IGNORE INTO words VALUES (?)", spelled)
+            spelled = ((word, stem(word)) for word in vocabulary if _is_worth_listing(word))
+            connection.executemany("INSERT OR IGNORE INTO words VALUES (?, ?)", spelled)
         if progress:
             progress(done, len(paths))
     return changed
+
+
+def _is_worth_listing(word: str) -> bool:
+    """Whether a typo could be corrected to the word, or its stem hides some of its prefixes."""
+    return (2 < len(word) < 30 and word.isalpha()) or (len(word) < 200 and stem(word) != word)
 
 
 def index_side_links(db: Database, home: Location) -> bool:
@@ -68,7 +73,7 @@ def erase_deleted_text(db: Database) -> bool:
         kept = {
             word
             for (text,) in connection.execute("SELECT source FROM texts")
-            for word in words(text)
+            for word in [*words(text), *identifier_parts(text)]
         }
         spent = [row for row in connection.execute("SELECT word FROM words") if row[0] not in kept]
         connection.executemany("DELETE FROM words WHERE word = ?", spent)
@@ -115,13 +120,15 @@ def _insert_memory(
         ],
     ).lastrowid
     names = [(stem_of(ref), 0), (document.name, 1), *((name, 2) for name in document.other_names)]
-    keys = [(key, rank) for name, rank in names for key in (name_key(name), target_key(name))]
+    keys = [(name_key(name), rank) for name, rank in names]
+    keys += [(target_key(name), NAME_ENDING) for name, _ in names]
     connection.executemany(
         "INSERT OR IGNORE INTO names VALUES (?, ?, ?)",
         [(number, *it) for it in dict.fromkeys(keys)],
     )
     connection.executemany(
-        "INSERT OR IGNORE INTO tags VALUES (?, ?)", [(number, tag) for tag in document.tags]
+        "INSERT OR IGNORE INTO tags VALUES (?, ?, ?)",
+        [(number, tag.casefold(), tag) for tag in document.tags],
     )
     connection.executemany(
         _INSERT_LINK, [(ref, target_key(link.target), *link, 0) for link in document.links]

@@ -5,7 +5,7 @@ import time
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from .words import STOP_WORDS, is_unspaced, words
+from .words import STOP_WORDS, identifier_parts, is_unspaced, words
 
 MAX_CHARACTERS = 20_000
 MAX_TERMS = 48
@@ -13,6 +13,7 @@ FILTER_KEYS = ("type", "tag", "project", "in", "by", "before", "after", "is")
 STATES = ("broken", "daily", "superseded", "untagged")
 
 _PIECE = re.compile(r'(?:(-?)([A-Za-z]+):)?"([^"]*)"(?!\S)|\S+')
+_POSSESSIVE = re.compile(r"(?<=\w)['’]s\b")
 _DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30, "y": 365}
 
 
@@ -32,6 +33,8 @@ class Term(NamedTuple):
     words: tuple[str, ...]
     unfinished: bool = False
     quoted: bool = False
+    # The words inside a camelCase name, which may be stored in a longer name or in snake_case.
+    inner: tuple[str, ...] = ()
 
     def parts(self) -> list["Term"]:
         """The smaller terms that still say something when the whole is not found."""
@@ -66,10 +69,14 @@ def parse_query(text: str) -> Query:
         if found := _filter(piece):
             if found.value:
                 query.filters.append(found)
-        elif piece_words := words(piece[0]):
+        elif piece_words := words(piece[0] if piece[3] else _POSSESSIVE.sub("", piece[0])):
             quoted = piece[3] is not None
             unfinished = piece.end() == len(text) and text[-1].isalnum()
-            query.terms.append(Term(tuple(piece_words[:MAX_TERMS]), unfinished, quoted))
+            inner = identifier_parts(piece[0]) if len(piece_words) == 1 and not quoted else []
+            term = Term(
+                tuple(piece_words[:MAX_TERMS]), unfinished, quoted, tuple(inner[:MAX_TERMS])
+            )
+            query.terms.append(term)
         else:
             query.literals.append(piece[3] or piece[0])
     telling = [term for term in query.terms if term.quoted or not _is_filler(term)]

@@ -1,12 +1,13 @@
 """How text becomes terms. The index, queries, highlights and similarity all use this."""
 
 import re
-import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import cast
 
 from Stemmer import Stemmer  # pyright: ignore
+
+from ..documents.normal import normalized
 
 # Scripts that put no space between words, or join particles to them. Each character is one
 # term, and a word is found as a phrase, whatever its length.
@@ -14,8 +15,11 @@ _UNSPACED = (
     "\u0e01-\u0e30\u0e32\u0e33\u0e40-\u0e46\u0e81-\u0eb0\u1000-\u102a\u1780-\u17b3\u3005\u3041-\u3096"
     "\u30a1-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\uf900-\ufaff\U00020000-\U000323af"
 )
-_SIGNS = r"(?:\+\+|#(?!\w))?"  # C++ and C# are not C
-_ASCII_WORD = re.compile(rf"[a-zA-Z0-9]+{_SIGNS}")
+_SIGNED_LETTER = r"[a-zA-Z](?:\+\+|#(?!\w))"  # C++ and C# are not C
+_ASCII_WORD = re.compile(rf"{_SIGNED_LETTER}|[a-zA-Z0-9]+")
+_ACCENT = "[\u0300-\u036f]"
+# Unicode does not treat these as a letter with an accent, but people type them so.
+_PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
 
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being between
@@ -31,7 +35,8 @@ stem = lru_cache(maxsize=1 << 16)(cast("Callable[[str], str]", Stemmer("english"
 
 @cache
 def _any_word() -> re.Pattern[str]:
-    return re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+{_SIGNS}")
+    letter = rf"[^\W_{_UNSPACED}]"
+    return re.compile(rf"[{_UNSPACED}]|{_SIGNED_LETTER}|(?:{letter}++{_ACCENT}*+)++")
 
 
 def word_pattern(text: str) -> re.Pattern[str]:
@@ -47,8 +52,10 @@ def fold(text: str) -> str:
     """Without letter case, accents or width variants."""
     if text.isascii():
         return text.lower()
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    return unicodedata.normalize("NFC", plain).casefold()
+    plain = normalized("NFC", re.sub(_ACCENT, "", normalized("NFKD", text))).casefold()
+    for letter, typed in _PLAIN_LETTERS.items():
+        plain = plain.replace(letter, typed)
+    return plain
 
 
 def words(text: str) -> list[str]:
@@ -58,7 +65,7 @@ def words(text: str) -> list[str]:
 
 def identifier_parts(text: str) -> list[str]:
     """The words inside camelCase names."""
-    names = re.findall(r"\b[A-Za-z][a-z0-9]{0,40}[A-Z][A-Za-z0-9]*", text)
+    names = re.findall(r"(?<![A-Za-z0-9])[A-Za-z][a-z0-9]{0,40}[A-Z][A-Za-z0-9]*", text)
     parts = re.findall(
         r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", " ".join(n for n in names if not n.isupper())
     )
