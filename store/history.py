@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from .catalog import Catalog
-from .changes.plan import Plan, Step, same_version
+from .changes.plan import ONE_ENTRY, Plan, Step, same_version
 from .database import Database
 from .documents.document import version_of
-from .errors import NotFound
+from .errors import NotFound, Refused
 from .refs import SIDE_LINKS, name_key, stem_of
 
 # Text that lost a conflict. It is recorded so that it can be restored, but was never written.
@@ -55,6 +55,12 @@ class Record(NamedTuple):
 
     @property
     def summary(self) -> str:
+        if self.kind == "rename" and self.detail.startswith("from "):
+            return f"renamed {self.detail.removeprefix('from ')} to {self.ref}"
+        if self.kind == "merge" and self.detail.startswith("with "):
+            return f"merged {self.detail.removeprefix('with ')} into {self.ref}"
+        if self.detail == ONE_ENTRY:
+            return f"forgot an entry of {self.ref}"
         return f"{self.verb} {self.ref} {self.detail}".rstrip()
 
 
@@ -166,9 +172,9 @@ class History:
         """What the proposals that a change approved or rejected said."""
         return self._state.column("SELECT text FROM proposals WHERE decided_by = ?", [number])
 
-    def lineage(self, ref: str) -> list[Span]:
+    def lineage(self, ref: str, until: int = _LATEST) -> list[Span]:
         spans: list[Span] = []
-        last, name = _LATEST, ref
+        last, name = until, ref
         while True:
             sql = (
                 "SELECT change, origin FROM steps WHERE ref = ? AND origin NOT NULL AND change <= ?"
@@ -220,7 +226,11 @@ class History:
             ORDER BY s.change DESC, s.position""",
             [SIDE_LINKS, SET_ASIDE],
         )
-        return [Record(*row)._replace(ref=ref, detail="", undone=False) for ref, *row in rows]
+        return [
+            Record(*row)._replace(ref=ref, detail="", undone=False)
+            for ref, *row in rows
+            if not self._catalog.exists(ref)  # another program may have put a file there since
+        ]
 
     def resolve(self, address: str) -> str:
         """Like `Catalog.resolve`, but a forgotten memory, or one only proposed, counts too."""
@@ -237,6 +247,13 @@ class History:
             if len(gone) != 1:
                 raise
             return gone[0]
+
+    def refuse_old_name(self, ref: str) -> None:
+        """Raise if the last thing that happened at this ref was a rename away from it."""
+        sql = """SELECT ref FROM steps WHERE origin = ?1
+            AND change = (SELECT max(change) FROM steps WHERE ref = ?1)"""
+        if not self._catalog.exists(ref) and (now := self._state.value(sql, [ref])):
+            raise Refused(f"{ref} was renamed to {now}.")
 
     def fate(self, ref: str, since: float) -> str | None:
         """The ref that a memory has now, or None if it was forgotten after `since`."""

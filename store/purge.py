@@ -7,8 +7,8 @@ from .catalog import Catalog
 from .changes.commit import Commit
 from .changes.plan import Plan, Workspace
 from .database import Database, marks
-from .documents.document import Document
-from .documents.entries import fact_of
+from .documents.document import Document, version_of
+from .documents.entries import comparable, fact_of
 from .documents.side_links import with_side_links_changed
 from .drafts import Drafts
 from .gate.likeness import facts_in, fingerprint
@@ -34,22 +34,26 @@ class Purge:
 
     def _purge(self, ref: str) -> Outcome:
         catalog = self._catalog
+        self._history.refuse_old_name(ref)
         linking = sorted({link.source for link in catalog.links.incoming(ref)})
         self._delete_file(ref)
-        spans = self._history.lineage(ref)
+        spans = self._with_merged(self._history.lineage(ref))
         # An earlier name may belong to another memory by now.
         refs = [ref, *(span.ref for span in spans if not catalog.exists(span.ref))]
-        facts = self._facts(spans, refs)
+        versions = self._versions(spans)
+        facts = self._facts(versions, refs)
         with self._state.transaction() as connection:
-            _erase_proposals(connection, refs, facts)
+            _erase_proposals(connection, spans, refs, facts, versions)
             _erase_history(connection, spans, refs)
         drafts = Drafts(catalog.home)
         for draft in drafts.all():
-            if draft.ref in refs or _says_only(draft.text, facts):
+            if draft.ref in refs or draft.version in versions or _says_only(draft.text, facts):
                 drafts.discard(draft)
         catalog.index.delete_files(keep_current=True)
         scrubbed = [erase_deleted_text(catalog.index.db), self._state.scrub()]
         notes = self._out_of_reach(ref, facts)
+        if location_of(ref) not in catalog.locations:
+            notes.append(f"{location_of(ref)} is not attached, so its file was not touched.")
         if linking:
             notes.append(f"Its name may still stand in links from {some(linking)}.")
         if not all(scrubbed):
@@ -70,11 +74,30 @@ class Purge:
         plan = Plan("forget", ref, workspace.steps())
         self._writer.commit(Commit(plan, self._catalog.author))
 
-    def _facts(self, spans: list[Span], refs: list[str]) -> set[str]:
+    def _with_merged(self, spans: list[Span]) -> list[Span]:
+        """Add the past of each memory that was merged into this one, and so is part of it."""
+        sql = """SELECT gone.ref, c.id, old.data, new.data FROM steps kept
+            JOIN changes c ON c.id = kept.change JOIN blobs new ON new.version = kept.after
+            JOIN steps gone ON gone.change = c.id AND gone.after IS NULL
+            JOIN blobs old ON old.version = gone.before
+            WHERE kept.ref = ? AND c.id BETWEEN ? AND ? AND c.kind IN ('merge', 'approve')
+            AND NOT c.undone AND NOT EXISTS (SELECT 1 FROM steps later
+                WHERE later.ref = gone.ref AND later.change > c.id AND later.after = gone.before)"""
+        found = list(spans)
+        for span in found:  # grows as merges are found
+            for ref, number, source, target in self._state.rows(sql, span):
+                if ref != SIDE_LINKS and _was_merged(source, target):
+                    found += [it for it in self._history.lineage(ref, number) if it not in found]
+        return found
+
+    def _versions(self, spans: list[Span]) -> dict[str, bytes]:
+        sql = f"""SELECT version, data FROM steps JOIN blobs ON version IN (before, after)
+            WHERE {_IN_SPAN}"""
+        return dict(row for span in spans for row in self._state.rows(sql, span))
+
+    def _facts(self, versions: dict[str, bytes], refs: list[str]) -> set[str]:
         """Every entry that the memory ever held or was proposed to hold."""
-        sql = f"SELECT data FROM steps JOIN blobs ON version IN (before, after) WHERE {_IN_SPAN}"
-        versions = {data for span in spans for data in self._state.column(sql, span)}
-        texts = [entry.text for data in versions for entry in Document("", data).entries]
+        texts = [entry.text for data in versions.values() for entry in Document("", data).entries]
         proposed = self._state.column(
             f"SELECT text FROM proposals WHERE ref IN ({marks(refs)})", refs
         )
@@ -82,9 +105,8 @@ class Purge:
         return {fact_of(text) for text in texts if text.strip()}
 
     def _out_of_reach(self, ref: str, facts: set[str]) -> list[str]:
-        telling = sorted((it for it in facts if len(it) >= _DISTINCTIVE), key=len, reverse=True)[
-            :20
-        ]
+        distinctive = (fact for fact in facts if len(fact) >= _DISTINCTIVE)
+        telling = sorted(distinctive, key=len, reverse=True)[:20]
         live = "SELECT ref FROM memories JOIN texts ON texts.rowid = id WHERE instr(source, ?)"
         past = """SELECT ref FROM steps JOIN blobs ON version IN (before, after)
             WHERE instr(data, ?1)
@@ -107,13 +129,42 @@ def _says_only(text: str, facts: set[str]) -> bool:
     return bool(body.strip()) and all(fact_of(fact) in facts for fact in facts_in(body))
 
 
-def _erase_proposals(connection: sqlite3.Connection, refs: list[str], facts: set[str]) -> None:
-    rows = connection.execute("SELECT id, ref, change ->> 'ref', text, fingerprint FROM proposals")
+def _was_merged(source: bytes, target: bytes) -> bool:
+    """One change can also rewrite the links in a memory that took no part in the merge."""
+    held = comparable(Document("", target).body)
+    # A link in an entry may have been rewritten on the way, so only what precedes one counts.
+    openings = (comparable(it.text).partition("[")[0] for it in Document("", source).entries)
+    return all(opening in held for opening in openings)
+
+
+def _erase_proposals(
+    connection: sqlite3.Connection,
+    spans: list[Span],
+    refs: list[str],
+    facts: set[str],
+    versions: dict[str, bytes],
+) -> None:
+    # A proposal that was edited or folded into the memory has another ref and other words.
+    alone = f"""SELECT change FROM steps s WHERE {_IN_SPAN}
+        AND NOT EXISTS (SELECT 1 FROM steps WHERE change = s.change AND ref != s.ref)"""
+    own_changes = {row[0] for span in spans for row in connection.execute(alone, span)}
+    rows = connection.execute(
+        """SELECT id, fingerprint, ifnull(thread, id), decided_by, text, base,
+        ref, change ->> 'ref', change ->> 'to' FROM proposals"""
+    ).fetchall()
     doomed = [
-        row for row in rows.fetchall() if {row[1], row[2]} & {*refs} or _says_only(row[3], facts)
+        row
+        for row in rows
+        if {*row[6:]} & {*refs}
+        or row[3] in own_changes
+        or _says_only(row[4], facts)
+        or (row[5] and version_of(row[5]) in versions)
     ]
+    # Rewordings that were decided along with it.
+    decisions = {row[2:4] for row in doomed if row[3]}
+    doomed += [row for row in rows if row[2:4] in decisions]
     connection.executemany("DELETE FROM proposals WHERE id = ?", [row[:1] for row in doomed])
-    prints = [(row[4],) for row in doomed] + [(fingerprint(fact),) for fact in facts]
+    prints = [row[1:2] for row in doomed] + [(fingerprint(fact),) for fact in facts]
     connection.executemany(
         "DELETE FROM declined WHERE fingerprint = ? AND change IN "
         "(SELECT id FROM changes WHERE kind = 'reject')",
@@ -150,6 +201,8 @@ def _erase_history(connection: sqlite3.Connection, spans: list[Span], refs: list
             connection.execute(rename, [remaining[0], number, *refs])
         else:
             connection.execute("DELETE FROM changes WHERE id = ?", [number])
+    mentioning = "UPDATE changes SET detail = '' WHERE kind != 'reject' AND instr(detail || ' ', ?)"
+    connection.executemany(mentioning, [(f" {ref}{end}",) for ref in refs for end in " ,"])
     connection.execute(
         """DELETE FROM blobs WHERE version NOT IN (
         SELECT before FROM steps WHERE before NOT NULL

@@ -26,6 +26,7 @@ T = TypeVar("T")
 
 # How often a change is planned afresh while a program that takes no lock keeps changing the file.
 _ATTEMPTS = 100
+_WRITTEN_FIELDS = ("text", "new", "name", "description", "category", "tags", "add")
 
 
 class Writer:
@@ -57,7 +58,7 @@ class Writer:
         """Do the slow work that needs no lock."""
         for change in changes:
             for name, text in texts_of(change):
-                if name in ("text", "new", "name", "description", "tags", "add"):
+                if name in _WRITTEN_FIELDS:
                     prepare_for(text[: 1 << 20])
         plain = all(isinstance(it, Append | Replace | Patch | Forget | Tag) for it in changes)
         if self._catalog.agent or not plain:
@@ -69,8 +70,9 @@ class Writer:
             for _ in range(_ATTEMPTS):
                 try:
                     return work()
-                except Moved:
-                    continue
+                except Moved as moved:
+                    if moved.rescued is not None:
+                        raise Conflict(f"{moved} Its text is set aside in the history.") from None
         raise Conflict("Another program keeps changing the memory. Nothing was written.")
 
     def commit(self, commit: Commit, dry_run: bool = False) -> Outcome:
@@ -131,7 +133,7 @@ class Writer:
                 raise Refused("There is nothing to undo.")
             plan = plan_undo(Workspace(self._catalog, self._catalog.author), history, record)
             outcome = self.commit(Commit(plan, self._catalog.author, undoes=record.id))
-            return replace(outcome, summary=f"undone: {record.summary}")
+            return replace(outcome, summary=f"undid change {record.id} ({record.summary})")
 
         return self.as_person("undo", work)
 
@@ -153,13 +155,15 @@ class Writer:
 
 def secret_refusal(changes: Sequence[Change], plan: Plan) -> Outcome | None:
     """The person's own writes are stopped only by a secret that they add."""
-    written = ("text", "new", "name", "description", "category", "tags", "add")
-    given = [text for change in changes for name, text in texts_of(change) if name in written]
+    given: list[str] = []
+    for change in changes:
+        if isinstance(change, Replace | Patch):
+            edited = (step for step in plan.steps if step.ref == change.ref)
+            given += [line for step in edited for line in step.changed_lines[1]]
+        else:
+            given += [text for name, text in texts_of(change) if name in _WRITTEN_FIELDS]
     if not given:
         return None
-    main = plan.main
-    if main and isinstance(changes[0], Replace | Patch):
-        given = main.changed_lines[1]
     found = new_secrets("".join(step.old_text for step in plan.steps), "\n".join(given))
     reasons = [f"This adds a secret ({kind})." for kind in dict.fromkeys(it.kind for it in found)]
     return Outcome("blocked", reasons=reasons, overrulable=True) if reasons else None

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from ..catalog import Catalog
 from ..errors import FAILURES, MemtuiError, Refused, explain
 from ..history import History
-from ..locations import Moved
+from ..locations import Moved, Offline
 from ..refs import location_of, path_of
 from .plan import Plan, Step
 
@@ -39,7 +39,8 @@ class Committer:
         self.failure = ""
 
     @contextmanager
-    def locked(self, seconds: float = LOCK_SECONDS) -> Generator[None]:
+    def locked(self, seconds: float | None = None) -> Generator[None]:
+        seconds = LOCK_SECONDS if seconds is None else seconds
         try:
             self._lock.acquire(seconds)
         except Timeout:
@@ -51,7 +52,11 @@ class Committer:
             raise MemtuiError(self.failure) from None
         try:
             self._catalog.reload_config()
-            self._recover()
+            try:
+                self._recover()
+            except sqlite3.Error as error:
+                place = self._catalog.home.state
+                raise MemtuiError(f"The history in {place} cannot be used: {error}.") from None
             yield
         finally:
             self._lock.release()
@@ -92,8 +97,7 @@ class Committer:
                 self._roll_back(number, done if isinstance(error, Moved) else steps)
                 raise
             finally:
-                if not self._history.unfinished():
-                    self._clear_marker()
+                self._clear_marker()
         return number
 
     def _decision_writer(self, commit: Commit) -> Callable[[sqlite3.Connection, int], None]:
@@ -128,19 +132,35 @@ class Committer:
     def _recover(self) -> None:
         """Finish or take back a change whose process died."""
         for record in self._history.unfinished():
-            known = self._catalog.locations
-            steps = [it for it in self._history.steps(record.id) if location_of(it.ref) in known]
-            for step in steps:
-                known[location_of(step.ref)].clean_up(path_of(step.ref))
-            # Steps run in order, so the change is whole if and only if its last one landed.
-            if all(self._current(step.ref) == step.after for step in steps[-1:]):
-                self._history.finish(record.id)
-            else:
-                self._roll_back(record.id, steps)
-            with suppress(*FAILURES):
-                self._catalog.reindex(step.ref for step in steps)
+            # In a location that is out of reach every file looks deleted, so the change waits.
+            with suppress(Offline):
+                self._settle(record.id)
         self._clear_marker()
 
+    def _settle(self, number: int) -> None:
+        known = self._catalog.locations
+        steps = [it for it in self._history.steps(number) if location_of(it.ref) in known]
+        for step in steps:
+            known[location_of(step.ref)].check()
+            known[location_of(step.ref)].clean_up(path_of(step.ref))
+        # Steps run in order, so the change is whole if and only if its last one landed.
+        if all(_landed(step, self._current(step.ref)) for step in steps[-1:]):
+            self._history.finish(number)
+        else:
+            self._roll_back(number, steps)
+        with suppress(*FAILURES):
+            self._catalog.reindex(step.ref for step in steps)
+
     def _clear_marker(self) -> None:
-        with suppress(FileNotFoundError):
-            os.unlink(self._catalog.home.writing)
+        if not self._history.unfinished():
+            with suppress(FileNotFoundError):
+                os.unlink(self._catalog.home.writing)
+
+
+def _landed(step: Step, current: bytes | None) -> bool:
+    """Whether the file shows the step, though another program may have changed it since."""
+    if current in (step.before, step.after) or current is None or step.after is None:
+        return current == step.after
+    since_before = Step(step.ref, step.before, current).changed_lines
+    since_after = Step(step.ref, step.after, current).changed_lines
+    return sum(map(len, since_after)) < sum(map(len, since_before))

@@ -35,7 +35,7 @@ def link(workspace: Workspace, change: Link) -> str:
     existing = [it for it in links_from(workspace, change.ref) if is_same(it)]
     if not existing or change.strength not in (None, existing[0].strength):
         if existing:
-            _remove(workspace, change.ref, is_same)
+            remove_links(workspace, change.ref, is_same)
         add_link(workspace, change.ref, WrittenLink(change.to, kind, round(strength, 3)))
     return f"{kind} {change.to}"
 
@@ -57,7 +57,7 @@ def unlink(workspace: Workspace, change: Unlink) -> str:
     is_same = _matcher(workspace, change.ref, kind, target)
     if not any(map(is_same, links_from(workspace, change.ref))):
         raise Refused(f"{change.ref} has no {kind or 'typed'} link to {target}.")
-    _remove(workspace, change.ref, is_same)
+    remove_links(workspace, change.ref, is_same)
     return f"{kind or 'from'} {target}"
 
 
@@ -71,7 +71,7 @@ def _matcher(
     return is_same
 
 
-def _remove(workspace: Workspace, ref: str, unwanted: Callable[[WrittenLink], bool]) -> None:
+def remove_links(workspace: Workspace, ref: str, unwanted: Callable[[WrittenLink], bool]) -> None:
     def is_unwanted(item: Value) -> bool:
         return bool((link := typed_link(item)) and unwanted(link))
 

@@ -3,7 +3,7 @@
 import posixpath
 
 from ..documents.document import Document
-from ..documents.entries import comparable, with_entry
+from ..documents.entries import SEPARATOR, comparable, with_entry
 from ..documents.header_edit import with_item, with_link_targets, with_value
 from ..documents.lines import split_lines
 from ..documents.links import WrittenLink, mentions, typed_links
@@ -13,9 +13,9 @@ from ..home import ALWAYS_LOADED
 from ..phrases import some
 from ..refs import HOME, SIDE_LINKS, folder_of, location_of, path_of, stem_of, target_key
 from .kinds import Merge, Rename
-from .linking import add_link, links_from
+from .linking import add_link, links_from, remove_links
 from .naming import name_holder, ref_in, slug, split_name
-from .plan import Workspace
+from .plan import Workspace, check_profile
 
 
 def rename(workspace: Workspace, change: Rename) -> str:
@@ -34,11 +34,34 @@ def rename(workspace: Workspace, change: Rename) -> str:
     if ref == old.ref:
         workspace.put(ref, text)
         return ref
-    workspace.put(ref, _with_mentions_moved(workspace, Document(old.ref, text.encode()), ref, {}))
+    check_profile(ref, b"", old.data)
+    if _is_named_by_outsiders(workspace, old.ref):
+        text = with_item(text, "aliases", stem_of(old.ref))
+    moves, renamed = {old.ref: ref}, Document(old.ref, text.encode())
+    kept_keys = {target_key(name) for name in old.other_names}
+    workspace.put(ref, _with_mentions_moved(workspace, renamed, ref, moves, kept_keys))
     workspace.origins[ref] = old.ref
     workspace.put(old.ref, None)
-    _repoint(workspace, {old.ref: ref}, Document(ref, text.encode()).other_names)
+    _repoint(workspace, moves, kept_keys)
     return ref
+
+
+def _may_repoint(workspace: Workspace, source: str, moved: str) -> bool:
+    """Another product's file is changed only for a move inside its own location."""
+    inside = location_of(source) == location_of(moved)
+    return inside or workspace.catalog.location_for(source).owns_headers
+
+
+def _is_named_by_outsiders(workspace: Workspace, ref: str) -> bool:
+    """Whether the memory needs its old name as an alias, for links that will not be changed."""
+    return workspace.catalog.location_for(ref).owns_headers and any(
+        link.written.kind == "wiki" and not _may_repoint(workspace, link.source, ref)
+        for link in workspace.catalog.links.incoming(ref)
+    )
+
+
+def count_separators(text: str) -> int:
+    return sum(line.strip() == SEPARATOR for line in split_lines(text))
 
 
 def merge(workspace: Workspace, change: Merge) -> str:
@@ -49,29 +72,35 @@ def merge(workspace: Workspace, change: Merge) -> str:
     moves = {other.ref: ref for other in others}
     for other in others:
         target = workspace.editable(ref)
-        text = _with_new_entries(workspace, target, other)
+        text = _with_new_entries(workspace, target, other, moves)
         if workspace.catalog.location_for(ref).owns_headers:
             text = _with_labels_of(text, target, other)
         workspace.write(ref, text)
         held = {(it.target, it.type) for it in links_from(workspace, ref)}
         for link in typed_links(other.header):
-            if link.target not in (ref, *moves) and (link.target, link.type) not in held:
+            to = workspace.catalog.links.resolve(other.ref, link) or link.target
+            if to not in (ref, *moves) and (link.target, link.type) not in held:
                 add_link(workspace, ref, link)
         workspace.put(other.ref, None)
-    _repoint(workspace, moves, [])
+    graph = workspace.catalog.links
+    remove_links(workspace, ref, lambda link: graph.resolve(ref, link) in moves)
+    _repoint(workspace, moves, set())
     return f"with {some(list(moves), 3)}"
 
 
-def _with_new_entries(workspace: Workspace, target: Document, other: Document) -> str:
+def _with_new_entries(
+    workspace: Workspace, target: Document, other: Document, moves: dict[str, str]
+) -> str:
     known = {comparable(entry.text) for entry in target.entries}
+    other = Document(other.ref, _with_mentions_moved(workspace, other, target.ref, moves).encode())
     new = [entry for entry in other.entries if comparable(entry.text) not in known]
     now, text = workspace.catalog.clock(), target.text
-    if new and "§" in target.body + other.body:
+    if count_separators(other.body):
         for entry in new:
             text = with_entry(text, entry.text, now)
     elif new:
         # The body goes over as a whole, so that its headings stay with their entries.
-        lines = split_lines(_with_mentions_moved(workspace, other, target.ref, {}))
+        lines = split_lines(other.text)
         for entry in reversed(other.entries):
             if comparable(entry.text) in known:
                 del lines[entry.first : entry.last]
@@ -80,22 +109,28 @@ def _with_new_entries(workspace: Workspace, target: Document, other: Document) -
 
 
 def _with_labels_of(text: str, target: Document, other: Document) -> str:
-    aliases = [other.name, *other.header.items("aliases")]
+    aliases = [other.name, stem_of(other.ref), *other.header.items("aliases")]
     for key, items in {"tags": other.tags, "sources": other.sources, "aliases": aliases}.items():
-        held = {it.casefold() for it in [*target.header.items(key), target.name]}
-        for item in dict.fromkeys(items):
+        held = {it.casefold() for it in target.header.items(key)}
+        held |= {target.name.casefold()} if key == "aliases" else set()
+        for item in items:
             text = text if item.casefold() in held else with_item(text, key, item)
+            held.add(item.casefold())
     described = other.header.text("description")
     if described and not target.header.text("description"):
         text = with_value(text, "description", described)
     return text
 
 
-def _repoint(workspace: Workspace, moves: dict[str, str], still_named: list[str]) -> None:
+def _repoint(workspace: Workspace, moves: dict[str, str], kept_keys: set[str]) -> None:
     """Change each link to a moved memory, except those by a title or alias that it keeps."""
     graph = workspace.catalog.links
-    kept_keys = {target_key(name) for name in still_named}
-    sources = {link.source for old in moves for link in graph.incoming(old)}
+    sources = {
+        link.source
+        for old in moves
+        for link in graph.incoming(old)
+        if _may_repoint(workspace, link.source, old)
+    }
     for source in sorted(sources - moves.keys()):
         try:
             document = workspace.editable(source)

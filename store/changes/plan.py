@@ -13,6 +13,8 @@ from ..refs import SIDE_LINKS, name_key, path_of, stem_of
 
 MAX_BYTES = 64 * 1024
 MAX_PROFILE_WORDS = 300
+# The detail of a plan that forgets less than a whole memory.
+ONE_ENTRY = "(one entry)"
 
 
 @dataclass(frozen=True)
@@ -112,20 +114,17 @@ class Workspace:
         before, after = self.data(ref) or b"", text.encode()
         if len(after) > max(MAX_BYTES, len(before)):
             raise Refused(f"Too long: {ref} would hold {len(after):,} bytes; the limit is 64 KiB.")
-        if ref == "profile" and _words(after) > max(MAX_PROFILE_WORDS, _words(before)):
-            raise Refused(
-                f"Too long: the profile would hold {_words(after)} words; the limit is 300."
-            )
+        check_profile(ref, before, after)
         self.put(ref, after)
 
     @contextmanager
     def all_or_nothing(self) -> Generator[None]:
         """Forget what was put inside the block if it raises."""
-        after, origins = dict(self._after), dict(self.origins)
+        saved = dict(self._after), dict(self.origins), set(self._new_names), list(self.notes)
         try:
             yield
         except BaseException:
-            self._after, self.origins = after, origins
+            self._after, self.origins, self._new_names, self.notes = saved
             raise
 
     def is_new_name(self, key: str) -> bool:
@@ -144,6 +143,11 @@ class Workspace:
 def same_version(given: str, actual: str) -> bool:
     """A version may be shortened to 8 characters or more."""
     return len(given) >= 8 and actual.startswith(given.lower())
+
+
+def check_profile(ref: str, before: bytes, after: bytes) -> None:
+    if ref == "profile" and _words(after) > max(MAX_PROFILE_WORDS, _words(before)):
+        raise Refused(f"Too long: the profile would hold {_words(after)} words; the limit is 300.")
 
 
 def _words(data: bytes) -> int:

@@ -8,13 +8,13 @@ from ..actor import PERSON
 from ..catalog import Catalog
 from ..config import category_key
 from ..documents.document import TYPES, Document, checked_type
-from ..documents.entries import with_entry, without_entry
+from ..documents.entries import SEPARATOR, with_entry, without_entry
 from ..documents.header_edit import with_item, with_value, with_values, without_items
 from ..documents.lines import ended, line_end_of, with_line_ends
 from ..errors import Conflict, NotFound, Refused
 from ..home import ALWAYS_LOADED
 from ..phrases import count
-from ..refs import HOME, folder_of, is_daily, location_of, stem_of
+from ..refs import HOME, SIDE_LINKS, folder_of, is_daily, location_of, stem_of
 from . import linking, moving
 from .kinds import (
     ABSENT,
@@ -35,7 +35,7 @@ from .kinds import (
     texts_of,
 )
 from .naming import free_name, is_standing, name_from_text, name_holder, slug, split_name
-from .plan import Plan, Workspace
+from .plan import ONE_ENTRY, Plan, Workspace
 
 
 def resolved(catalog: Catalog, change: Change) -> Change:
@@ -46,9 +46,11 @@ def resolved(catalog: Catalog, change: Change) -> Change:
     if isinstance(change, Create):
         standing = catalog.normal_ref(change.name.lower())
         if not is_standing(standing):
-            return change
+            return replace(change, ref="")
         return Append(standing, change.text, **change.labels)
     ref = catalog.normal_ref(change.ref)
+    if ref == SIDE_LINKS:
+        raise NotFound(f"There is no memory called {change.ref}.")
     version = getattr(change, "version", None)
     try:
         if version != ABSENT and not (isinstance(change, Append) and is_standing(ref)):
@@ -201,14 +203,18 @@ def _patch(workspace: Workspace, change: Patch) -> None:
         raise Refused("The text to replace is empty.")
     line_end = line_end_of(text)
     old = change.old if change.old in text else with_line_ends(change.old, line_end)
-    # Overlapping matches count: `aa` stands twice in `aaa`.
-    matches = len(re.findall(f"(?={re.escape(old)})", text))
+    matches = text.count(old)
+    if matches == 1 and text.find(old, text.find(old) + 1) >= 0:
+        matches = 2  # they overlap, as `aa` does in `aaa`
     if matches != 1:
         raise Refused(
             f"The text to replace must match exactly once in {change.ref}, "
             f"but it has {matches} matches."
         )
-    workspace.write(change.ref, text.replace(old, with_line_ends(change.new, line_end)))
+    patched = text.replace(old, with_line_ends(change.new, line_end))
+    if moving.count_separators(patched) > moving.count_separators(text):
+        raise Refused(f"A line holding only {SEPARATOR} would split the entry.")
+    workspace.write(change.ref, patched)
 
 
 def _forget(workspace: Workspace, change: Forget) -> str:
@@ -226,7 +232,7 @@ def _forget(workspace: Workspace, change: Forget) -> str:
     elif not (entry := next((it for it in entries if it.text == change.entry), None)):
         raise Conflict(f"That entry is no longer in {change.ref}.", change.ref, document.version)
     workspace.put(change.ref, without_entry(document.text, entry))
-    return "(one entry)"
+    return ONE_ENTRY
 
 
 def _tag(workspace: Workspace, change: Tag) -> str:

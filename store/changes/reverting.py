@@ -39,12 +39,11 @@ def _reverted(step: Step, current: bytes | None) -> bytes | None:
 
 
 def plan_restore(workspace: Workspace, history: History, ref: str, version: str | None) -> Plan:
+    if not version:
+        history.refuse_old_name(ref)
     current = workspace.data(ref)
     data = history.content(ref, version) if version else history.previous(ref, current)
-    if current is None:
-        if (now := history.fate(ref, since=0)) not in (None, ref) and not version:
-            raise Refused(f"{ref} was renamed to {now}.")
-        if holder := name_holder(workspace, ref, Document(ref, data).name):
-            workspace.notes.append(f"{holder} now has the same name; rename one of them.")
+    if current is None and (holder := name_holder(workspace, ref, Document(ref, data).name)):
+        workspace.notes.append(f"{holder} now has the same name; rename one of them.")
     workspace.put(ref, data)
     return Plan("restore", ref, workspace.steps(), notes=workspace.notes)

@@ -2,8 +2,11 @@
 
 import glob
 import os
+import signal
 import stat
+import sys
 import tempfile
+import time
 from contextlib import ExitStack, suppress
 
 from ..errors import Refused
@@ -11,6 +14,7 @@ from .base import Moved
 
 _PREFIX, _SUFFIX = ".memtui-", ".tmp"
 _PUT_BACK_TRIES = 50
+_LINGER_SECONDS = 0.25
 
 
 def swap_file(path: str, before: bytes | None, after: bytes | None) -> None:
@@ -60,8 +64,30 @@ def _exchange(path: str, before: bytes | None, after: bytes | None) -> bytes | N
         _sync_folder(os.path.dirname(path))
         if held.closed:
             return before
+        _wait_for_writers(held.fileno())
         held.seek(0)
         return held.readall()
+
+
+def _wait_for_writers(descriptor: int) -> None:
+    """A program that opened the file before it was displaced may not have written yet."""
+    if sys.platform != "linux":
+        return
+    import fcntl
+
+    deadline = time.monotonic() + _LINGER_SECONDS
+    with suppress(OSError):  # not every file system or owner allows a lease
+        # Breaking a lease signals its holder, and the default signal would end this process.
+        fcntl.fcntl(descriptor, fcntl.F_SETSIG, signal.SIGURG)
+        while time.monotonic() < deadline:
+            try:
+                # Granted only while nobody has the file open for writing.
+                fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+            except BlockingIOError:
+                time.sleep(0.002)
+            else:
+                fcntl.fcntl(descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+                return
 
 
 def _put_back(path: str, ours: bytes | None, theirs: bytes) -> None:
