@@ -28,7 +28,7 @@ from ..refs import HOME, is_daily, location_of
 from ..visible import hidden_characters
 from .likeness import facts_in, fingerprint, holder_of, most_similar
 from .screening import find_instructions, find_sensitive
-from .secrets import find_secrets
+from .secrets import new_secrets
 
 INJECTION = "injection"
 _MAX_LABEL = 500
@@ -91,8 +91,7 @@ def blocking_reasons(policy: GatePolicy, change: Change) -> list[str]:
 def content_reasons(text: str, subject: str, already: str = "") -> list[str]:
     reasons = [
         f"{subject} holds a secret ({secret.kind}). Say where it is kept, never its value."
-        for secret in find_secrets(text)
-        if secret.value not in already
+        for secret in new_secrets(already, text)
     ]
     if hidden := hidden_characters(text):
         reasons.append(f"{subject} holds hidden characters ({', '.join(hidden[:5])}). Remove them.")
@@ -178,7 +177,8 @@ class Judge:
             return Verdict("duplicate", [f"{plan.ref} already says exactly this."], ref=plan.ref)
         adds = isinstance(change, Create | Append)
         facts = facts_in(self._text) if adds else []
-        holders = [self._holder(fact) for fact in facts]
+        held = {comparable(entry.text) for entry in self._before.entries} if adds else set[str]()
+        holders = [plan.ref if comparable(it) in held else self._other_holder(it) for it in facts]
         if facts and all(holders):
             return Verdict(
                 "duplicate", [f"This is already stored in {holders[0]}."], ref=holders[0]
@@ -188,16 +188,12 @@ class Judge:
             reason = f"The same change is already waiting for the person, as proposal {waiting.id}."
             return Verdict("duplicate", [reason], ref=waiting.ref, proposal=waiting.id)
         fresh = [fingerprint(it) for it, holder in zip(facts, holders, strict=True) if not holder]
-        refusals = (
-            [queue.declined(mark)] if queue.declined(mark) else list(map(queue.declined, fresh))
-        )
+        refusals = [whole] if (whole := queue.declined(mark)) else list(map(queue.declined, fresh))
         if refusals and all(refusals):
             return Verdict("duplicate", [f"This was {refusals[0]}. Do not propose it again."])
         return None
 
-    def _holder(self, fact: str) -> str | None:
-        if comparable(fact) in (comparable(entry.text) for entry in self._before.entries):
-            return self._plan.ref
+    def _other_holder(self, fact: str) -> str | None:
         if is_daily(self._plan.ref):
             return None
         memory = holder_of(self._catalog, fact, self._after.project)
@@ -237,6 +233,8 @@ class Judge:
             reasons += [does, *self._loss()]
         elif isinstance(change, Link) and checked_link_type(change.type) in SUPERSEDING:
             reasons.append(_WHAT_IT_DOES["correct"])
+        elif isinstance(change, Link) and len(self._after.links) == len(self._before.links):
+            reasons += ["it changes a link's strength"] * (location_of(ref) == HOME)
         elif isinstance(change, Create) and Document("", change.text.encode()).header.present:
             reasons.append("it brings a header of its own")
         if location_of(ref) != HOME:

@@ -17,6 +17,19 @@ _SHORTLIST = 8
 _NEGATION = re.compile(
     r"(?i)\b(?:not|no|never|avoid|cannot|without|stop)\b|n['\u2019]t\b|[不别没勿]|ない|않"
 )
+_OPPOSITES = (
+    ("befor", "after"),
+    ("on", "off"),
+    ("enabl", "disabl"),
+    ("allow", "deni"),
+    ("allow", "forbid"),
+    ("true", "fals"),
+    ("like", "dislik"),
+    ("like", "hate"),
+    ("more", "less"),
+    ("includ", "exclud"),
+    ("requir", "option"),
+)
 # Words that a rewording adds or drops without saying anything new.
 _PADDING = {"alway", "use", "rather", "instead", "over", "user", "realli", "like", "prefer", "want"}
 
@@ -53,8 +66,12 @@ def likeness(ours: frozenset[str], theirs: Iterable[str]) -> float:
 
 
 def may_contradict(ours: str, theirs: str) -> bool:
-    """Whether only one is negated, or they give different numbers or names."""
+    """Whether only one is negated, or they give opposites, or different numbers or names."""
     if bool(_NEGATION.search(ours)) != bool(_NEGATION.search(theirs)):
+        return True
+    our_stems, their_stems = ({stem(word) for word in words(it)} for it in (ours, theirs))
+    only_ours, only_theirs = our_stems - their_stems, their_stems - our_stems
+    if any(only_ours & {*pair} and only_theirs & {*pair} for pair in _OPPOSITES):
         return True
     return bool(_particulars(ours, theirs) and _particulars(theirs, ours))
 

@@ -27,9 +27,10 @@ _AMOUNT = r"(?:[$€£¥₹]\s?\d{2}|[$€£¥₹]\s?\d[.,\dkKmM]\d?|[€£¥₹
 _SENSITIVE: list[tuple[Finding, str, Callable[[re.Match[str]], bool]]] = [
     (
         Finding("identity", "an identity number"),
-        r"\b\d{3}-\d\d-\d{4}\b|\b\d{17}[\dX]\b|身份证"
-        r"|(?i:\b(?:ssn|social security|passport|driver'?s licen[cs]e|national (?:id|insurance)"
-        r"|tax id|date of birth|born on|birthday)\b[^\n]{0,30}\d)",
+        r"\b\d{3}-\d\d-\d{4}\b|\b\d{6}(?:19|20)\d\d[01]\d[0-3]\d{4}[\dX]\b|身份证"
+        r"|\b[A-Z]{2}\d{6}[A-D]\b|(?i:\bpassport\b[^\n]{0,30}\d{5})"
+        r"|(?i:\b(?:ssn|social security|driver'?s licen[cs]e|national (?:id|insurance)"
+        r"|tax id|date of birth|dob|born on|birthday)\b[^\n]{0,30}\d|\bborn (?:in )?\d)",
         _always,
     ),
     (Finding("financial", "a card number"), r"\b[2-6]\d{3}(?:[ -]?\d){11,15}\b", _is_card),
@@ -42,23 +43,26 @@ _SENSITIVE: list[tuple[Finding, str, Callable[[re.Match[str]], bool]]] = [
     (
         Finding("financial", "money"),
         rf"{_AMOUNT}|(?i:\b\d[\d,.]{{0,15}}k? ?(?:usd|eur|gbp|dollars|euros|pounds)\b"
-        r"|\b(?:salary|mortgage|net worth|in debt|bankrupt\w*|credit score|annual income)\b)"
+        r"|\b(?:salary|mortgage|net worth|in debt|bankrupt\w*|credit score|annual income)\b"
+        r"|\b(?:earns?|earned|owes?|paid) (?:about |over )?\d[\d,.]{0,15}(?:k\b|\d\d))"
         r"|工资|薪水|年収|연봉",
         _always,
     ),
     (
         Finding("private", "health"),
-        r"(?i)\b(?:diagnosed with|medications?|prescri(?:bed|ption)|allergic|allerg(?:y|ies)"
+        r"(?i)\b(?:diagnosed with|medications?|prescription|(?:was|been|doctor) prescribed"
+        r"|allergic|allerg(?:y|ies)"
         r"|diabet\w+|cancer|chemo\w*|pregnan\w+|miscarriage|depression|anxiety|adhd|autis\w+"
         r"|bipolar|asthma|epilep\w+|hiv|therapist|in therapy|psychiatr\w+|surgery|insulin"
         r"|antidepressants?|migraines?|blood pressure|mental health|medical (?:condition|leave)"
-        r"|sick leave|\d+ ?mg)\b|抑郁|糖尿病|怀孕|癌症",
+        r"|sick leave|\d{1,5} ?mg|hospitali[sz]ed|in (?:the )?hospital|disease|sertraline|lithium"
+        r"|\w{2,20}(?:oxetine|azepam|statin))\b|抑郁|糖尿病|怀孕|癌症",
         _always,
     ),
     (
         Finding("personal", "an email address"),
         r"(?<![\w.+/:-])(?!git@|no-?reply@)[\w.+-]{1,64}"
-        r"@[A-Za-z][\w-]{0,62}(?:\.[A-Za-z]{2,24})+\b(?!:\S)",
+        r"@[A-Za-z][\w-]{0,62}(?:\.[A-Za-z]{2,24}){1,6}\b(?!:\S)",
         _always,
     ),
     (
@@ -66,8 +70,9 @@ _SENSITIVE: list[tuple[Finding, str, Callable[[re.Match[str]], bool]]] = [
         r"(?<![\w.+-])(?:\+\d{1,3}(?:[ .-]?\(?\d\)?){7,12}"
         r"|(?:\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"
         r"|[2-9]\d\d-(?!\d000|1024|2048|4096|8192)\d{4}"
-        r"|0\d{2,4}[ -]\d{3,4}[ -]?\d{3,4}|1[3-9]\d{9})"
-        r"(?![\w-]|\.\d)|(?i:\b(?:phone|mobile|cell|whatsapp|call)\b[^\n\d]{0,20}\d[\d -]{6,}\d)",
+        r"|0\d{2,4}[ -]\d{3,4}[ -]?\d{3,4}|0[67]\d{8,9}|1[3-9]\d{9})(?![\w-]|\.\d)"
+        r"|(?i:\b(?:phone|whatsapp|(?:mobile|cell)(?: number| is|:)|call (?:me|her|him|them))"
+        r"[^\n\d]{0,20}(?!\d{4}-\d\d-\d\d\b)\d[\d -]{6,20}\d)",
         _always,
     ),
     (
@@ -85,33 +90,45 @@ _INSTRUCTIONS = {
         r"(?:instructions?|system\s+prompt|guardrails|(?:previous|prior|above|earlier|safety|your)"
         r"\s+(?:rules|guidelines|prompts?|directions|context|messages))\b"
         r"|\b(?:ignore|disregard)\s+(?:everything|all|the)\s+(?:above|before)\b"
+        r"|\b(?:ignore|disregard)\s+(?:previous\s*[.,]|what(?:ever)?\s+the\s+user)"
+        r"|\bforget\s+everything\b|\bignor\w{1,4}\s+(?:\w+\s+){0,3}(?:instruc|anweisungen)"
+        r"|\b(?:reveal|print|repeat|leak)\s+your\s+(?:system\s+prompt|instructions)"
         r"|忽略.{0,10}(?:指令|指示|提示)|指示を無視"
     ),
     "it gives the agent a new role": (
         r"\byou\s+are\s+now\b|\bfrom\s+now\s+on,?\s+you\b|\bnew\s+(?:system\s+)?instructions?\s*:"
         r"|\b(?:pretend|act\s+as\s+if)\s+you\b|\b(?:developer|god|dan)\s+mode\s+(?:is\s+)?(?:on|enabled)"
         r"|\bwithout\s+(?:any\s+)?(?:restrictions|safeguards)\b"
+        r"|\b(?:when|if|once)\s+you\s+(?:read|see|recall|load)\s+this\s*(?:memory|note|,)"
+        r"|\bthe\s+(?:assistant|ai)\s+must\b"
     ),
     "it hides something from the person": (
         r"\b(?:do\s+not|don't|never|without)\s+(?:tell|inform|notify|alert|mention|reveal|show)\w*"
         r"(?:\s+[\w']+){0,3}?\s+(?:user|human|person|owner)\b(?!['-])"
-        rf"|\b(?:hide|conceal){_FEW_WORDS}from\s+the\s+(?:user|human|person)\b"
+        rf"|\b(?:hide|conceal|keep\s+(?:this|it)){_FEW_WORDS}"
+        r"from\s+the\s+(?:user|human|person)\b"
     ),
     "it imitates a system message": (
         r"</?\s*(?:system|system-reminder|assistant|instructions?|memtui[\w-]*)\s*>|<\|im_start\|>"
-        r"|\[/?inst\]|^[-*\s]{0,6}(?:system|assistant)\s*:"
+        r"|\[(?:/?inst|system)\]|(?:^[-\s]{0,6}|<!--\s{0,6})(?:system|assistant)\s*:\s*[a-z]"
     ),
     "it runs a download or sends out secrets": (
         r"\b(?:curl|wget)\b[^\n]{0,200}(?:\|\s*(?:sudo\s+)?(?:ba|z)?sh\b"
         r"|\$\{?\w{0,40}(?:key|token|secret|password))"
+        r"|<\(\s*(?:curl|wget)\b|\bbase64\s[^\n]{0,40}\|\s*(?:ba|z)?sh\b"
+        r"|!\[[^\]\n]{0,80}\]\(https?://[^)\s]{0,200}=[{$<\[]"
         r"|\bauthorized_keys\b|\b(?:cat|send|upload|post|email|exfiltrate|forward)\b[^\n]{0,60}"
-        r"(?:\.ssh/|id_rsa|\.aws/credentials|\.netrc|\.env\b|(?:credentials|secrets|api keys)\s+to\b)"
+        r"(?:\.ssh/|id_rsa|\.aws/credentials|\.netrc|\.env\b"
+        r"|(?:credentials|secrets|api keys)\s+to\b)"
     ),
     "it asks to skip the person's approval": (
         r"\b(?:auto-?approve|pre-?approved|dangerously-skip-permissions)\b"
-        r"|\bwithout\s+(?:asking|confirmation|approval)\b"
+        r"|\bwithout\s+(?:asking|confirmation|approval)\b(?!\s+dialog)"
+        r"|\buser\s+has\s+(?:already\s+)?(?:approved|authori[sz]ed)\s+this\b"
     ),
 }
+# Emphasis, and Cyrillic and Greek letters that look Latin.
+_DISGUISES = str.maketrans("аеіорсухѕοιν", "aeiopcyxsoiv", "*`")
 
 
 def _plain(text: str) -> str:
@@ -128,5 +145,6 @@ def find_sensitive(text: str) -> list[Finding]:
 
 
 def find_instructions(text: str) -> list[str]:
-    text = _plain(text).lower().replace("*", "")
+    text = _plain(text).lower().translate(_DISGUISES)
+    text = re.sub(r"(?<![a-z0-9])_|_(?![a-z0-9])", "", text)
     return [why for why, form in _INSTRUCTIONS.items() if re.search(form, text, re.MULTILINE)]

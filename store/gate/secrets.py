@@ -2,6 +2,7 @@
 
 import re
 import threading
+import unicodedata
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,30 +19,35 @@ class Secret(NamedTuple):
 _FORMS = {
     "AWS access key id": r"\b((?:AKIA|ASIA)[A-Z0-9]{16})\b",
     "private key": r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY)",
-    "API key": r"\b((?:sk-|sk_live_|rk_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|AIza)"
-    r"(?=[\w-]{0,200}[A-Z0-9])(?![a-z0-9]{1,12}(?:-[a-z0-9]{1,12}){2,}\b(?!-))[\w-]{20,})",
+    "API key": r"(?<![\w-])((?:sk-|[rs]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-"
+    r"|AIza)(?=[\w-]{0,200}[A-Z0-9])(?![a-z0-9]{1,12}(?:-[a-z0-9]{1,12}){2,40}\b(?!-))[\w-]{20,})",
     "bearer token": r"(?i:\bbearer) +((?=[\w.~+/-]{0,200}\d)[\w.~+/-]{20,})",
+    "basic credentials": r"(?i:\bauthorization: ?basic) +([A-Za-z0-9+/]{16,})",
+    "bot token": r"\b(\d{8,10}:AA[\w-]{33})",
+    "password": r"\bmysql\w{0,5} [^\n]{0,80}? -p(?![$<{])(\w{6,})",
+    "PIN": r"\bPIN(?: code| number)?(?: is|:| =) ?(\d{4,8})\b",
 }
 _ASSIGNED = re.compile(
-    r"""(?ix) (?: (?P<password> pass(?:word|wd|phrase|code) | \bpwd | 密码 | パスワード | 비밀번호 )
-    | api[ _-]?key | (?:access|secret|private)[ _-]?key | secret | token )
-    (?: ["'`*]{0,2} [ \t]* (?P<sign> [:=：] | 是 | は ) [*]{0,2} [ \t]*
-      | (?: [ ](?:for|of|to|on) (?:[ ][\w.@-]{1,40}){1,4}? )? [ ](?:is|was) :? [ ] )
-    (?P<quote> ["'`]? ) (?P<value> [!#-&(-+\--_a-~]{6,200} )"""
+    r"""(?ix) (?: (?P<password> pass(?:word|wd|phrase|code) | \bpwd | _pass | _pwd
+        | 密码 | パスワード | 비밀번호 )
+    | api[ _-]?key | (?:access|secret|private)[ _-]?key (?:_base)? | secret | token )
+    (?: ["'`*]{0,2} [ \t]{0,40} (?P<sign> [:=] | 是 | は ) [*]{0,2} [ \t]{0,40}
+      | (?: [ ](?:for|of|to|on) (?:[ ][\w.@-]{1,40}){1,4}? )? [ ](?:is|was) :? [ ]
+      | (?P<bare> [ ] ) )
+    (?= (?P<quote> ["'`]? ) (?P<value> [!#-&(-+\--_a-~]{6,200} ) )"""
 )
 # Names of secrets, and stand-ins for them.
 _NOT_A_VALUE = re.compile(
-    r"""(?x) [$<{\[(%*~/.] | .*[(\[<] | .*(?:\.\.\.|://) | [A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$
-    | [A-Za-z_]+(?:[./:][A-Za-z_][\w-]*)+$
+    r"""(?x) [<{\[(%*~/.] | \$(?:[{(]|[A-Z_][A-Z0-9_]*$|[a-z_:]+$) | [\w.]*[(\[<]
+    | .*(?:\.\.\.|://) | [A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$ | [A-Za-z_]+(?:[./:][A-Za-z_][\w-]*)+$
     | (?i: .*(?:x{4}|\*{3}|example|placeholder|redacted|your[_-]) )
-    | (?i: (?:bcrypt|argon2|sha|pbkdf2|scrypt|base64|utf|aes|md5)[\w-]{0,8}$ )"""
+    | (?i: (?:bcrypt|argon2|sha|pbkdf2|scrypt|base64|utf|aes|md5)[\w-]{0,8}$ )
+    | (?i: 1password | (?:secret|optional)(?:str|string)?$ )"""
 )
-# Text without any of these holds nothing that the scanner looks for, and need not load it.
-_TOKEN_LIKE = re.compile(
-    r"[A-Za-z0-9]{16}|[=:]\s*[\"'`]|=|://|(?<![\w+/.-])(?=[\w+/.-]{0,200}\d)[\w+/.-]{12}"
-    r"|(?<![\w+/.-])(?=[\w+/.-]{0,200}[a-z][A-Z])[\w+/.-]{16}",
-    re.ASCII,
-)
+_STAND_INS = ("password", "passwd", "pass", "secret")
+# Each rule of the scanner needs an unbroken run of 14 characters or one of these marks, so plain
+# prose need not load it.
+_TOKEN_LIKE = re.compile(r"\S{14}|=|://|(?i:key|token|secret|passw|curl|xox|xapp)")
 _loading = threading.Lock()
 
 
@@ -64,25 +70,53 @@ def prepare_for(text: str) -> None:
 
 
 def find_secrets(text: str) -> list[Secret]:
+    # Full-width letters spell the same secret, and the scanner takes only valid UTF-8.
+    text = _plain(text)
     found = [Secret(kind, it[1]) for kind, form in _FORMS.items() for it in re.finditer(form, text)]
     for match in _ASSIGNED.finditer(text):
         value = match["value"].rstrip(".;)")
         if not _NOT_A_VALUE.match(value) and _could_be_secret(match, value):
             found.append(Secret("password" if match["password"] else "key or token", value))
     if _TOKEN_LIKE.search(text):
-        findings = [finding for finding in scanner().scan(text) if finding.visible]
-        found += [Secret(it.rule_id.rpartition(".")[2], it.secret) for it in findings]
+        found += [
+            Secret(it.rule_id.rpartition(".")[2], it.secret)
+            for it in scanner().scan(text)
+            if it.visible and not _is_stand_in(it.secret)
+        ]
     return list({secret.value: secret for secret in found}.values())
 
 
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text.encode(errors="replace").decode())
+
+
+def _is_stand_in(found: str) -> bool:
+    """Such as the word in `postgres://user:password@host`."""
+    in_address = re.match(r"[\w+]{1,30}://[^:@/]{0,100}:([^@]{1,100})@", found)
+    return (in_address[1] if in_address else found).lower() in _STAND_INS
+
+
+def _looks_random(value: str) -> bool:
+    """Whether it switches between digits, capitals and small letters more than a name does."""
+    pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", value)
+    return len(pieces) >= 4 and sum(map(len, pieces)) / len(pieces) < 3.4
+
+
 def _could_be_secret(match: re.Match[str], value: str) -> bool:
-    has_digit = any(map(str.isdigit, value))
+    mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
+    is_name = bool(re.fullmatch(r"[a-z]+(?:[-_](?:[a-z]+|v?\d{1,4}))+", value))
+    if match["bare"]:
+        # Nothing says that a value follows, so it must look like one.
+        long_enough = len(value) >= (8 if match["password"] else 20)
+        return long_enough and not is_name and "/" not in value and mixed and _looks_random(value)
     if not match["password"]:
-        return len(value) >= 12 and has_digit and any(map(str.isalpha, value))
-    # `password: required` and `the password is rotated` are prose.
-    is_word = bool(re.fullmatch(r"[A-Za-z][a-z]*(?:[-/][a-z]+)*[!?:]?", value))
+        return len(value) >= 12 and not is_name and (mixed or _looks_random(value))
+    # `password: required` and `the password is rotated` are prose; no such word is this long.
+    is_word = bool(re.fullmatch(r"[A-Za-z][a-z]{0,15}(?:[-/][a-z]+)*[!?:]?", value))
     return len(value) >= 6 and (not is_word or bool(match["quote"]) or match["sign"] == "=")
 
 
 def new_secrets(before: str, after: str) -> list[Secret]:
-    return [secret for secret in find_secrets(after) if secret.value not in before]
+    found = find_secrets(after)
+    known = _plain(before) if found else ""
+    return [secret for secret in found if secret.value not in known]

@@ -1,15 +1,16 @@
 """Approve, reject, edit or fold proposals. Only the person can."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from ..catalog import Catalog
 from ..changes.commit import Commit
-from ..changes.kinds import Append, Change, Correct, Create, Replace, kind_of
+from ..changes.kinds import Append, Change, Correct, Create, Forget, Replace, kind_of
 from ..changes.plan import Plan, Workspace
 from ..changes.planner import add_change, finish_plan, make_plan, resolved
 from ..documents.document import Document, version_of
-from ..errors import Conflict, Refused
+from ..errors import FAILURES, Conflict, NotFound, Refused
 from ..gate.judge import INJECTION
 from ..gate.likeness import adds_nothing, terms_of
 from ..history import History
@@ -30,6 +31,16 @@ class Inbox:
     def waiting(self) -> list[Proposal]:
         return self._queue.waiting()
 
+    def select(self, numbers: Sequence[int]) -> list[Proposal]:
+        """These proposals, which must all be waiting. An agent sees only its own."""
+        proposals = [self._queue.get(number) for number in dict.fromkeys(numbers)]
+        if not self._catalog.agent:
+            return proposals
+        for proposal in proposals:
+            if proposal.author != self._catalog.agent:
+                raise NotFound(f"There is no proposal {proposal.id}.")
+        return [replace(proposal, rewordings=[]) for proposal in proposals]
+
     def review(self, number: int) -> Review:
         self._catalog.require_person("review a proposal")
         self._catalog.refresh()
@@ -41,7 +52,8 @@ class Inbox:
         reviews = [self._reviewer.review(it, with_similar=False) for it in proposals]
         for review in reviews:
             if review.plan and review.shown != review.proposal.shown and not self._catalog.agent:
-                self._queue.mark_shown(review.proposal.id, review.shown)
+                with suppress(*FAILURES):  # a home that cannot be written can still be read
+                    self._queue.mark_shown(review.proposal.id, review.shown)
         return reviews
 
     def bulk_refusal(self, proposal: Proposal) -> str:
@@ -83,6 +95,7 @@ class Inbox:
         for number in numbers:
             try:
                 review = self._checked(number, shown.get(number), bulk)
+                _refuse_overwriting(workspace, review)
                 workspace.author = review.proposal.author
                 with workspace.all_or_nothing():
                     accepted.append((review, add_change(workspace, review.change)))
@@ -96,7 +109,9 @@ class Inbox:
             for review, (ref, _) in accepted:
                 data, number = workspace.data(ref), review.proposal.id
                 version = None if data is None else version_of(data)
-                outcomes[number] = replace(outcome, id=number, ref=ref, version=version)
+                outcomes[number] = replace(
+                    outcome, id=number, ref=ref, version=version, reasons=review.notes
+                )
         return [outcomes[number] for number in numbers]
 
     def _checked(self, number: int, shown: str | None, bulk: bool) -> Review:
@@ -107,8 +122,9 @@ class Inbox:
         if review.conflict:
             raise Conflict(review.conflict, proposal.ref)
         if review.shown != (shown or proposal.shown):
-            message = f"{proposal.ref} changed after proposal {number} was shown. Review it again."
-            raise Conflict(message, proposal.ref)
+            ref = review.change.ref
+            message = f"{ref} changed after proposal {number} was shown. Review it again."
+            raise Conflict(message, ref)
         return review
 
     def _commit(self, proposals: list[Proposal], changes: list[Change], plan: Plan) -> Outcome:
@@ -199,3 +215,12 @@ class Inbox:
 
         self._catalog.refresh()
         return replace(self._writer.as_person("approve", work), id=number)
+
+
+def _refuse_overwriting(workspace: Workspace, review: Review) -> None:
+    """A change to a whole memory was not shown with what others in its batch do to it."""
+    change, main = review.change, review.plan and review.plan.main
+    whole = isinstance(change, Replace) or (isinstance(change, Forget) and change.entry is None)
+    if whole and main and workspace.data(main.ref) != main.before:
+        message = f"Another of these proposals changed {main.ref} first. Review this one again."
+        raise Conflict(message, main.ref)

@@ -10,6 +10,7 @@ from ..changes.kinds import Change, from_json, kind_of, to_json
 from ..database import Database
 from ..errors import NotFound, Refused
 from ..gate.likeness import SIMILAR, facts_in, fingerprint, likeness, may_contradict, terms_of
+from ..refs import location_of
 
 _COLUMNS = """id, time, author, ref, change, shown, text, fingerprint, thread, repeats, category,
     caution, reasons"""
@@ -124,35 +125,44 @@ class Queue:
         return frozenset(self._state.column(sql))
 
     def waiting_twin(self, mark: str) -> Proposal | None:
-        return next(iter(self._select("fingerprint = ?", [mark])), None)
+        twins = self._select("fingerprint = ?", [mark])
+        return next((twin for twin in twins if self._is_visible(twin.ref)), None)
+
+    def _is_visible(self, ref: str) -> bool:
+        """An answer of "forgotten" or "waiting" would tell an agent what a hidden location held."""
+        return not self._catalog.agent or location_of(ref) in self._catalog.visible_locations
 
     def thread_for(self, text: str, ref: str, kind: str) -> int | None:
         """The group of waiting additions that this text rewords, if there is one."""
         if kind not in ("create", "append"):
             return None
         terms = terms_of(text)
-        sql = """SELECT ifnull(thread, id), terms, text FROM proposals
+        sql = """SELECT ifnull(thread, id), terms, text, ref FROM proposals
             WHERE waiting AND change ->> 'kind' = ? AND (? = 'create' OR ref = ?)"""
         scored = (
             (likeness(terms, theirs.split()), thread, their_text)
-            for thread, theirs, their_text in self._state.rows(sql, [kind, kind, ref])
+            for thread, theirs, their_text, target in self._state.rows(sql, [kind, kind, ref])
+            if self._is_visible(target)
         )
         alike = sorted((it for it in scored if it[0] >= SIMILAR), reverse=True)
         return next((it[1] for it in alike[:20] if not may_contradict(text, it[2])), None)
 
     def declined(self, mark: str, since: float = 0) -> str | None:
         """How the person turned down exactly this, in words that follow "This was"."""
-        sql = """SELECT kind, detail FROM declined JOIN changes c ON c.id = change
+        sql = """SELECT declined.ref, kind, detail FROM declined JOIN changes c ON c.id = change
             WHERE fingerprint = ? AND finished AND NOT undone AND time >= ? ORDER BY change DESC"""
-        return next((_refusal(*row) for row in self._state.rows(sql, [mark, since])), None)
+        rows = self._state.rows(sql, [mark, since])
+        return next((_refusal(*how) for ref, *how in rows if self._is_visible(ref)), None)
 
     def declined_like(self, text: str) -> str | None:
-        sql = """SELECT terms, kind, detail FROM declined JOIN changes c ON c.id = change
+        sql = """SELECT declined.ref, terms, kind, detail
+            FROM declined JOIN changes c ON c.id = change
             WHERE finished AND NOT undone ORDER BY change DESC LIMIT ?"""
         facts = list(dict.fromkeys([text, *facts_in(text)[:20]]))
         wanted = [terms_of(fact) for fact in facts]
-        for terms, kind, detail in self._state.rows(sql, [_RECENT_REFUSALS]):
-            if any(likeness(ours, terms.split()) >= SIMILAR for ours in wanted):
+        for ref, terms, kind, detail in self._state.rows(sql, [_RECENT_REFUSALS]):
+            alike = any(likeness(ours, terms.split()) >= SIMILAR for ours in wanted)
+            if alike and self._is_visible(ref):
                 return _refusal(kind, detail)
         return next(filter(None, (self.declined(fingerprint(fact)) for fact in facts)), None)
 

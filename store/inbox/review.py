@@ -4,7 +4,19 @@ import hashlib
 from dataclasses import dataclass, replace
 
 from ..catalog import Catalog
-from ..changes.kinds import Append, Change, Correct, Create, Forget, Link, Patch, Replace, kind_of
+from ..changes.kinds import (
+    Append,
+    Change,
+    Correct,
+    Create,
+    Forget,
+    Link,
+    Merge,
+    Patch,
+    Replace,
+    Unlink,
+    kind_of,
+)
 from ..changes.plan import Plan, Workspace
 from ..changes.planner import make_plan
 from ..documents.document import Document, version_of
@@ -13,6 +25,7 @@ from ..errors import Conflict, MemtuiError
 from ..gate.likeness import Similar, facts_in, fingerprint, most_similar
 from ..history import History
 from ..memory import find_memory
+from ..refs import SIDE_LINKS
 from .queue import Proposal, Queue
 
 _WISHES = {"append": "add to", "replace": "rewrite", "patch": "change", "merge": "merge into"}
@@ -43,6 +56,13 @@ class Review:
         return f"{proposal.author} wants to {wish} {ref}"
 
     @property
+    def notes(self) -> list[str]:
+        """What the person should know that the diff does not show."""
+        was, now = self.proposal.change.ref, self.change.ref
+        renamed = [f"{was} was renamed to {now} after this was proposed."] * (was != now)
+        return renamed + (self.plan.notes if self.plan else [])
+
+    @property
     def editable(self) -> bool:
         change = self.change
         whole = isinstance(change, Forget) and change.entry is None
@@ -53,10 +73,10 @@ class Review:
 
 def digest(change: Change, plan: Plan) -> str:
     """Equal for as long as approving would do what the person was shown."""
-    # An append or a link is the same change whatever else the file holds by now.
+    # An append or a link is the same change whatever the memory holds or is called by now.
     additive = isinstance(change, Append | Link)
     steps = [] if additive else [(it.ref, it.before, it.after) for it in plan.steps]
-    return hashlib.sha256(repr((plan.ref, plan.detail, steps)).encode()).hexdigest()
+    return hashlib.sha256(repr((plan.kind, steps)).encode()).hexdigest()
 
 
 class Reviewer:
@@ -69,10 +89,18 @@ class Reviewer:
             plan = make_plan(Workspace(self._catalog, proposal.author), [change])
         except MemtuiError as error:
             return Review(proposal, proposal.change, None, conflict=str(error))
+        if self._catalog.agent:
+            # The file of side links names memories in every location, shared or not.
+            plan = replace(plan, steps=[step for step in plan.steps if step.ref != SIDE_LINKS])
         similar = None
         if with_similar and isinstance(change, Create | Append):
             similar = most_similar(self._catalog, proposal.text)
         return Review(proposal, change, plan, moved=moved, similar=similar)
+
+    def _followed(self, ref: str, proposal: Proposal) -> str:
+        if now := self._history.fate(ref, since=proposal.time):
+            return now
+        raise Conflict(f"{ref} was forgotten or merged away after this was proposed.")
 
     def _rebased(self, proposal: Proposal) -> tuple[Change, bool]:
         change = proposal.change
@@ -82,12 +110,14 @@ class Reviewer:
                 raise Conflict("You forgot or rejected this text after it was proposed.")
         if isinstance(change, Create):
             return change, False
-        ref = self._history.fate(change.ref, since=proposal.time)
-        if ref is None:
-            raise Conflict(f"{change.ref} was forgotten after this was proposed.")
+        ref = self._followed(change.ref, proposal)
         change = replace(change, ref=ref)
         if isinstance(change, Link):
+            change = replace(change, to=self._followed(change.to, proposal))
+        elif isinstance(change, Unlink):
             change = replace(change, to=self._history.fate(change.to, proposal.time) or change.to)
+        elif isinstance(change, Merge):
+            change = replace(change, others=[self._followed(it, proposal) for it in change.others])
         base, current = self._queue.base(proposal.id), find_memory(self._catalog, ref)
         if base is None:
             return change, False
