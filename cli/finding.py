@@ -2,6 +2,7 @@
 
 import sys
 
+from ..store import Refused
 from ..store.search.find import SORTS
 from ..store.search.hits import Hit
 from ..store.visible import one_line, visible
@@ -70,7 +71,9 @@ def show(call: Call) -> None:
     store = call.store
     memory = store.read(call.args.ref)
     if call.args.raw and not sys.stdout.isatty():
-        sys.stdout.buffer.write(memory.data)
+        if memory.read_only and not memory.data:
+            raise Refused(f"{memory.ref}: {memory.read_only}.")
+        output.write(memory.data)
         return
     store.refresh()
     outgoing, incoming = store.links.outgoing(memory), store.links.incoming(memory.ref)

@@ -6,6 +6,7 @@ import sys
 from ..store import Refused, Store
 from ..store.config import LAYOUTS
 from ..store.phrases import count
+from ..store.refs import HOME
 from ..store.visible import one_line
 from . import output
 from .parsing import Call, argument, command
@@ -119,6 +120,10 @@ def attach(call: Call) -> None:
         )
 
 
+def _attached_names(call: Call, _: str) -> list[str]:
+    return [name for name in call.store.visible_locations if name != HOME]
+
+
 def _show_progress(done: int, total: int) -> None:
     text = f"Indexing {done:,} of {total:,}" if done < total else ""
     print(f"\r{text:<40}\r", end="", file=sys.stderr, flush=True)
@@ -126,7 +131,7 @@ def _show_progress(done: int, total: int) -> None:
 
 @command(
     "detach",
-    argument("name", metavar="NAME", complete=lambda call, _: list(call.store.config.locations)),
+    argument("name", metavar="NAME", help="from `locations`", complete=_attached_names),
 )
 def detach(call: Call) -> None:
     """Stop showing an attached folder. None of its files is touched."""

@@ -34,10 +34,13 @@ def paint(text: str, colour: str) -> str:
     return text if plain else f"\x1b[{_COLOURS[colour]}m{text}\x1b[0m"
 
 
-def write(text: str) -> None:
-    """`text` must already be safe for a terminal."""
+def write(text: str | bytes) -> None:
+    """If stdout is a terminal, `text` must already be safe for one."""
     try:
-        sys.stdout.write(text)
+        if isinstance(text, bytes):
+            sys.stdout.buffer.write(text)
+        else:
+            sys.stdout.write(text)
         sys.stdout.flush()
     except BrokenPipeError:
         raise ReaderLeft from None
@@ -128,24 +131,32 @@ def _outcome_json(outcome: "Outcome") -> dict[str, object]:
     }
 
 
-def _print_outcome(outcome: "Outcome") -> None:
+def _headline(outcome: "Outcome", *, dry_run: bool) -> str:
+    """One line whose first word says what happened."""
+    status, ref, number = outcome.status, outcome.ref or "", outcome.id
+    if status == "duplicate":
+        return "duplicate, so nothing was written"
+    if dry_run:
+        return f"would be {status}: {ref}"
+    if number is None:
+        return outcome.summary or f"{status} {ref}"
+    if status == "queued":
+        return f"queued for review as proposal {number}: {ref}"
+    return f"{'approved' if status == 'stored' else status} proposal {number}: {ref}"
+
+
+def _print_outcome(outcome: "Outcome", *, dry_run: bool) -> None:
     if outcome.failed:
         hint = ["To store it anyway, add --allow-secret."] * outcome.overrulable
-        message(f"{outcome.status}: " + "\n  ".join([*outcome.reasons, *hint]))
+        message(f"{outcome.status}: " + "\n  ".join(map(one_line, [*outcome.reasons, *hint])))
         return
-    summary = outcome.summary if outcome.id is None else ""
-    proposal = "" if outcome.id is None else f" (proposal {outcome.id})"
-    status = paint(outcome.status, _STATUS_COLOURS.get(outcome.status, "green"))
-    subject = one_line(summary.removeprefix(f"{outcome.status} ") or outcome.ref or "")
-    lines(
-        [
-            f"{status}: {subject}{proposal}".rstrip(": "),
-            *(f"  {one_line(it)}" for it in outcome.reasons),
-        ]
-    )
+    verb, space, rest = one_line(_headline(outcome, dry_run=dry_run)).partition(" ")
+    headline = paint(verb, _STATUS_COLOURS.get(outcome.status, "green")) + space + rest
+    lead = "held because: " * (outcome.status == "queued")
+    lines([headline, *(f"  {lead}{one_line(reason)}" for reason in outcome.reasons)])
 
 
-def report(result: "Outcome | list[Outcome]", *, as_json: bool) -> int:
+def report(result: "Outcome | list[Outcome]", *, as_json: bool, dry_run: bool = False) -> int:
     """Print one outcome or several, and return the exit code."""
     outcomes = result if isinstance(result, list) else [result]
     if as_json:
@@ -154,6 +165,6 @@ def report(result: "Outcome | list[Outcome]", *, as_json: bool) -> int:
         )
     for outcome in outcomes:
         if outcome.failed or not as_json:
-            _print_outcome(outcome)
+            _print_outcome(outcome, dry_run=dry_run)
     statuses = {outcome.status for outcome in outcomes}
     return CONFLICT if "conflict" in statuses else REFUSED if "blocked" in statuses else DONE

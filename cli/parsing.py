@@ -10,10 +10,11 @@ import sys
 from collections.abc import Callable
 from functools import cached_property, partial
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn, cast
 
 from ..store import Refused, Store
-from ..store.actor import shell_agent
+from ..store.actor import checked_agent_name, shell_agent
+from ..store.errors import FAILURES
 from ..store.visible import visible
 
 # Module and help heading, most often used first.
@@ -24,6 +25,13 @@ _GROUPS = {
     "managing": "Manage",
 }
 MAX_INPUT_BYTES = 4 * 1024 * 1024
+# Marks a word as text, so that argparse does not take it for an option. No argument can hold it.
+_LITERAL = "\0"
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(visible(message.replace(_LITERAL, "").replace("\\x00", "")))
 
 
 class Call:
@@ -35,8 +43,10 @@ class Call:
 
     @cached_property
     def store(self) -> Store:
+        named = getattr(self.args, "agent", None)
         # In an agent's shell, --agent cannot pass the write off as someone else's.
-        return Store.open(self.args.home, agent=shell_agent() or getattr(self.args, "agent", None))
+        agent = shell_agent() or (None if named is None else checked_agent_name(named))
+        return Store.open(self.args.home, agent=agent)
 
     def close(self) -> None:
         if "store" in vars(self):
@@ -107,7 +117,9 @@ def positive(text: str) -> int:
 
 
 REF = argument("ref", metavar="REF", help="a ref, or a unique name or alias", complete=complete_ref)
-TEXT = argument("text", metavar="TEXT", help="the text, or - to read it from standard input")
+TEXT = argument(
+    "text", metavar="TEXT", help="the text; - reads standard input, and -- before it allows a dash"
+)
 
 _COMMON = (
     argument(
@@ -129,18 +141,21 @@ def _fill(parser: argparse.ArgumentParser, arguments: tuple[Argument, ...]) -> N
     for names, options, complete in (*arguments, *_COMMON):
         action: Any = parser.add_argument(*names, **options)
         if complete:
-            action.completer = partial(_completions, complete, parser)
+            action.completer = partial(_completions, complete)
 
 
 def _completions(
     complete: Callable[[Call, str], list[str]],
-    parser: argparse.ArgumentParser,
     *,
+    parser: argparse.ArgumentParser,
     prefix: str,
     parsed_args: argparse.Namespace,
     **_: object,
 ) -> list[str]:
-    return [it for it in complete(Call(parsed_args, parser), prefix) if it == visible(it)]
+    try:
+        return [it for it in complete(Call(parsed_args, parser), prefix) if it == visible(it)]
+    except FAILURES:
+        return []  # the command itself will say what is wrong
 
 
 def _help_of(chosen: Command) -> str:
@@ -187,7 +202,7 @@ def parse(words: list[str]) -> tuple[Command, Call]:
             import_module(f"{__package__}.{module}")
     chosen = COMMANDS.get(name, COMMANDS.get(""))
     assert chosen
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         f"memtui {name}" if name in COMMANDS and name else "memtui",
         usage=None if name in COMMANDS and name else "memtui [COMMAND] [options]",
         description=_help_of(chosen),
@@ -199,17 +214,33 @@ def parse(words: list[str]) -> tuple[Command, Call]:
         from difflib import get_close_matches
 
         near = "".join(f" Did you mean {it}?" for it in get_close_matches(name, COMMANDS, 1))
-        parser.error(visible(f"{name} is not a command.{near} `memtui --help` lists them."))
+        parser.error(f"{name} is not a command.{near} `memtui --help` lists them.")
     _fill(parser, chosen.arguments)
+    options = {"-h", "--help", *(flag for it in (*chosen.arguments, *_COMMON) for flag in it.names)}
+    words = _with_text_marked(rest, options, takes_query=name in ("search", "list"))
     if name == "search":
-        return chosen, Call(_parse_search(parser, rest), parser)
-    # The intermixed parser lets options stand between refs, but loses track of `--`.
-    args = parser.parse_args(rest) if "--" in rest else parser.parse_intermixed_args(rest)
+        # Intermixed parsing formats the usage line first, which a one-shot search need not pay for.
+        args, more = parser.parse_known_args(words)
+        args.query += more
+    else:
+        args = parser.parse_intermixed_args(words)
+    vars(args).update({key: _unmarked(value) for key, value in vars(args).items()})
     return chosen, Call(args, parser)
 
 
-def _parse_search(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
-    """No query is a usage error: `--force` and `-tag:old` are things to look for."""
-    args, unknown = parser.parse_known_args(words)
-    args.query += [word for word in unknown if word != "--"]
-    return args
+def _with_text_marked(words: list[str], options: set[str], *, takes_query: bool) -> list[str]:
+    """A word that begins with a dash is text after `--`, in a query, or if it holds a space."""
+    end = words.index("--") if "--" in words else len(words)
+
+    def is_text(word: str) -> bool:
+        unknown = word.startswith("-") and word.partition("=")[0] not in options
+        return unknown and (takes_query or len(word.split()) > 1)
+
+    marked = [_LITERAL * is_text(word) + word for word in words[:end]]
+    return marked + [_LITERAL * word.startswith("-") + word for word in words[end + 1 :]]
+
+
+def _unmarked(value: object) -> object:
+    if isinstance(value, list):
+        return [_unmarked(item) for item in cast("list[object]", value)]
+    return value.removeprefix(_LITERAL) if isinstance(value, str) else value

@@ -46,6 +46,7 @@ def _print_review(review: Review, now: float) -> None:
     heading = f"{proposal.id}  {review.headline} · {age(now - proposal.time)}{times}"
     notes = [f"held because: {reason}" for reason in proposal.reasons]
     notes += [f"also worded: {other.text}" for other in proposal.rewordings]
+    notes += review.notes
     notes += [f"conflict: {review.conflict}"] * bool(review.conflict)
     output.lines([output.paint(one_line(heading), "bold"), *(f"   {one_line(it)}" for it in notes)])
     if review.plan:
@@ -57,10 +58,7 @@ def _print_review(review: Review, now: float) -> None:
 def pending(call: Call) -> None:
     """Show the proposals that wait for you, each with its diff."""
     store = call.store
-    wanted = set(call.args.ids)
-    reviews = store.inbox.show(
-        [it for it in store.inbox.waiting() if not wanted or it.id in wanted]
-    )
+    reviews = store.inbox.show(store.inbox.select(call.args.ids) or store.inbox.waiting())
     if call.args.json:
         output.print_json([_review_json(review) for review in reviews])
         return
@@ -86,6 +84,8 @@ def approve(call: Call) -> int:
             output.message(f"Left out: {count(left_out, 'proposal')} to approve one at a time.")
         if numbers:
             call.confirm(f"Approve {count(len(numbers), 'proposal')}?")
+        elif not left_out:
+            output.message("Nothing is waiting.")
     return output.report(store.inbox.approve(numbers, bulk=call.args.all), as_json=call.args.json)
 
 

@@ -6,6 +6,7 @@ from ..store import Refused
 from ..store.changes import kinds
 from ..store.documents.document import TYPES
 from ..store.documents.links import LINK_TYPES
+from ..store.outcome import Outcome
 from . import output
 from .parsing import REF, TEXT, Call, argument, command, complete_ref
 
@@ -33,9 +34,7 @@ _TARGET = argument("to", metavar="REF", help="the memory linked to", complete=co
 def _write(call: Call, *changes: kinds.Change) -> int:
     allow_secrets = getattr(call.args, "allow_secret", False)
     outcome = call.store.write(*changes, allow_secrets=allow_secrets, dry_run=call.args.dry_run)
-    if call.args.dry_run:
-        output.message("Dry run: nothing was written.")
-    return output.report(outcome, as_json=call.args.json)
+    return output.report(outcome, as_json=call.args.json, dry_run=call.args.dry_run)
 
 
 def _labels(call: Call) -> dict[str, Any]:
@@ -115,18 +114,30 @@ def edit(call: Call) -> int:
         call.parser.error("give --file or --replace, not both")
     if args.replace:
         return _write(call, kinds.Patch(args.ref, *args.replace, version=args.if_version))
-    if args.file:
+    if args.file is not None:
         return _write(call, kinds.Replace(args.ref, call.read(args.file), args.if_version))
     if call.store.agent or args.dry_run or args.if_version:
         raise Refused("Give the new text with --file or --replace.")
-    editing = call.store.editing
-    fresh = editing.begin(args.ref)
-    draft = editing.in_outside_editor(editing.drafts.twin_of(fresh) or fresh)
+    return _edit_in_editor(call)
+
+
+def _edit_in_editor(call: Call) -> int:
+    args, editing = call.args, call.store.editing
+    draft = editing.begin(args.ref)
+    if unsaved := editing.drafts.twin_of(draft):
+        draft = unsaved
+        if clash := editing.clash(draft):
+            draft = editing.resolve(clash, "merge")
+        output.message(f"Continuing your unsaved edit{', merged with the latest' * bool(clash)}.")
+    draft = editing.in_outside_editor(draft)
+    if draft.text == draft.base:
+        unchanged = Outcome("duplicate", draft.ref, draft.version, reasons=["Nothing was edited."])
+        return output.report(unchanged, as_json=args.json)
     outcome = editing.save(draft, allow_secrets=args.allow_secret)
     code = output.report(outcome, as_json=args.json)
     if outcome.failed and draft.text:
         output.message(f"Your text is kept in {editing.drafts.path(draft)}.")
-        output.message("Edit the memory in the app to pick it up and merge it.")
+        output.message(f"`memtui edit {draft.ref}` picks it up, merged with any newer text.")
     return code
 
 
