@@ -1,0 +1,130 @@
+"""Other writers, with and without the lock."""
+
+import os
+import sys
+import threading
+
+import pytest
+
+from memtui.store.changes.kinds import Append, Create, Forget, Link, Patch, Replace
+
+START_TOGETHER = """
+    store = Store.open()
+    print("ready", flush=True)
+    sys.stdin.read()
+"""
+
+
+def run_together(spawn, code, count):
+    children = [spawn(START_TOGETHER + code, number) for number in range(count)]
+    for child in children:
+        assert child.stdout.readline() == "ready\n"
+    for child in children:
+        child.stdin.close()
+    return [child.stdout.read().split() for child in children]
+
+
+@pytest.fixture
+def intrude(monkeypatch):
+    """Run another program's write at the last moment: after the check, before the rename."""
+
+    def arrange(write):
+        real, pending = os.replace, [write]
+
+        def replace(*paths):
+            while pending:
+                pending.pop()()
+            real(*paths)
+
+        monkeypatch.setattr(os, "replace", replace)
+
+    return arrange
+
+
+def append_to(path, text):
+    with path.open("a") as file:
+        file.write(text)
+
+
+def test_eight_processes_append_and_no_line_is_lost(put, spawn):
+    path = put("log", "- start\n")
+    code = """
+    for line in range(25):
+        print(store.write(Append("log", f"- p{sys.argv[1]} l{line}")).status)
+    """
+    assert run_together(spawn, code, 8) == [["stored"] * 25] * 8
+    wanted = [f"- p{process} l{line}" for process in range(8) for line in range(25)]
+    assert sorted(path.read_text().splitlines()[1:]) == sorted(wanted)
+
+
+def test_processes_that_create_one_name_in_a_new_home_each_get_a_file(spawn, files):
+    code = """
+    print(store.write(Create(f"fact {sys.argv[1]}", "same")).status)
+    """
+    assert run_together(spawn, code, 3) == [["stored"]] * 3
+    assert sorted(data.split()[-1] for data in files().values()) == [b"0", b"1", b"2"]
+
+
+def test_two_processes_approving_at_once_apply_each_proposal_once(store, agent, put, spawn):
+    put("a", "A. B. C.\n"), put("b", "- one\n- two\n"), put("c", "three\n")
+    changes = [Patch("a", "B", "B B"), Forget("b", 1), Link("c", "INVALIDATED_BY", "a")]
+    assert [agent.write(it).id for it in [*changes, Append("a", "More")]] == [1, 2, 3, 4]
+    code = """
+    for number in (1, 2, 3, 4):
+        print(store.inbox.approve([number])[0].status)
+    """
+    answers = zip(*run_together(spawn, code, 2), strict=True)
+    assert [sorted(pair) for pair in answers] == [["blocked", "stored"]] * 4
+    assert (store.read("a").text, store.read("b").text) == ("A. B B. C.\n\nMore\n", "- two\n")
+    assert [link.target for link in store.read("c").links] == ["a"]
+
+
+def test_an_append_that_races_an_unlocked_append_keeps_both(store, put, intrude):
+    path = put("a", "- one\n")
+    intrude(lambda: append_to(path, "- theirs\n"))
+    assert store.write(Append("a", "- mine")).status == "stored"
+    assert path.read_text() == "- one\n- theirs\n- mine\n"
+    assert len(store.history.records()) == 1
+
+
+def test_a_rewrite_that_races_an_unlocked_one_is_a_conflict(store, put, intrude):
+    path = put("a", "one\n")
+    version = store.read("a").version
+    intrude(lambda: path.write_text("two\n"))
+    assert store.write(Replace("a", "mine\n", version)).status == "conflict"
+    assert (path.read_text(), store.history.records()) == ("two\n", [])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells who has a file open")
+def test_a_program_that_opened_the_file_earlier_and_writes_late_loses_nothing(store, put, intrude):
+    path = put("a", "- one\n")
+    theirs = path.open("a")
+    late = threading.Timer(0.03, lambda: (theirs.write("- theirs\n"), theirs.close()))
+    intrude(late.start)
+    assert store.write(Append("a", "- mine")).status == "stored"
+    late.join()
+    assert path.read_text() == "- one\n- theirs\n- mine\n"
+
+
+def test_text_that_cannot_be_put_back_is_set_aside_and_reported(store, put, monkeypatch):
+    path, real = put("a", "one\n"), os.replace
+
+    def replace_between_two_rewrites(*paths):
+        path.write_text("displaced\n")
+        real(*paths)
+        path.write_text("latest\n")
+
+    monkeypatch.setattr(os, "replace", replace_between_two_rewrites)
+    assert store.write(Append("a", "mine")).status == "conflict"
+    (record,) = store.history.records()
+    assert (path.read_text(), store.history.steps(record.id)[0].after) == (
+        "latest\n",
+        b"displaced\n",
+    )
+
+
+def test_creating_never_overwrites_a_file_that_appears_meanwhile(store, put, monkeypatch):
+    real = os.link
+    monkeypatch.setattr(os, "link", lambda *paths: (put("topics/a", "theirs"), real(*paths)))
+    assert store.write(Create("mine", "a")).ref == "topics/a-2"
+    assert store.read("topics/a").text == "theirs"
