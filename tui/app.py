@@ -1,5 +1,6 @@
 """The app wires the panes, the bars and the watcher together."""
 
+import gc
 import traceback
 from collections.abc import Iterable
 from contextlib import suppress
@@ -119,6 +120,8 @@ class MemtuiApp(App[None]):
         def indexed(done: int, total: int) -> None:
             self.post_message(Indexed(done, total))
 
+        # What start-up made lives on. Collections that walked it all would stall a keystroke.
+        gc.freeze()
         self.store.watch(changed, indexed)
         self.on_store_changed()
         self.desk.start(self._mention_drafts)
@@ -164,8 +167,8 @@ class MemtuiApp(App[None]):
         self.indexing = not scanned
         health = self.health_bar.health = await self.desk.read(self.store.health)
         self.tab_bar.counts = {"Inbox": health.waiting, "Memories": health.memories}
-        self.tab_bar.refresh()
-        self.health_bar.refresh()
+        self.tab_bar.redraw()
+        self.health_bar.redraw()
 
     def _pane_for(self, kind: type[P]) -> P:
         if kind not in self._panes:
@@ -179,7 +182,7 @@ class MemtuiApp(App[None]):
         for other in self._panes.values():
             other.display = other is pane
         self.pane, self.tab_bar.active = pane, pane.LABEL
-        self.tab_bar.refresh()
+        self.tab_bar.redraw()
         pane.take_focus()
         return pane
 
@@ -193,7 +196,7 @@ class MemtuiApp(App[None]):
         async def search() -> None:
             elsewhere = not isinstance(self.pane, MemoriesPane)
             pane = await self.open(MemoriesPane)
-            pane.focus_search()
+            pane.box.take_focus()
             if elsewhere:
                 await pane.reload()
 

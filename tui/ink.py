@@ -5,12 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from rich.cells import cell_len, chop_cells, set_cell_size
-from rich.segment import Segment
-from textual.strip import Strip
-from textual.widget import Widget
 
 from ..store.visible import visible
-from .theme import style_of
 
 # Text, and the names of its inks.
 Run = tuple[str, str]
@@ -21,15 +17,17 @@ _WORD = re.compile(r"\S+ *| +")
 
 
 def drawable(runs: Iterable[Run]) -> list[Run]:
-    return [
-        (visible(text).replace("\t", "    ").replace("\r\n", " ").replace("\n", " "), ink)
-        for text, ink in runs
-        if text
-    ]
+    return [(_drawable(text), ink) for text, ink in runs if text]
+
+
+def _drawable(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return text
+    return visible(text).replace("\t", "    ").replace("\r\n", " ").replace("\n", " ")
 
 
 def width_of(runs: Iterable[Run]) -> int:
-    return sum(cell_len(text) for text, _ in runs)
+    return sum([len(text) if text.isascii() else cell_len(text) for text, _ in runs])
 
 
 def inked(text: str, spans: Sequence[Span], base: str = "") -> list[Run]:
@@ -108,10 +106,3 @@ def _breaks(text: str, first_width: int, width: int) -> Iterator[int]:
                     yield at
                     room = width - cell_len(piece)
                 at += len(piece)
-
-
-def strip_of(widget: Widget, runs: Iterable[Run], width: int, fill: str = "") -> Strip:
-    """`runs` must be drawable. `fill` is the ink beneath the whole line."""
-    dark, base = widget.app.current_theme.dark, widget.rich_style.background_style  # pyright: ignore[reportUnknownMemberType]
-    segments = [Segment(text, base + style_of(dark, f"{fill} {ink}")) for text, ink in runs]
-    return Strip(segments).adjust_cell_length(width, base + style_of(dark, fill))

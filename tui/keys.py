@@ -54,12 +54,16 @@ class KeyQueue:
         path = (app.focused or app.screen).ancestors_with_self
         app.call_later(self._deliver, key)
         # Down from the app, up as the key bubbles, and up again for what its action posted.
-        for node in [app, *path, *path, *app.screen_stack]:
+        for node in [app, *path, *path, *app.screen_stack[:-1]]:
             await _caught_up(node)
 
 
 async def _caught_up(node: MessagePump) -> None:
     """Wait until the node has handled every message that it has now, or has gone."""
     reached: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-    if node.is_running and node.call_later(reached.set_result, None):
+
+    def arrive() -> None:
+        reached.set_result(None)
+
+    if node.is_running and node.call_later(arrive):
         await asyncio.wait([reached], timeout=_PATIENCE_SECONDS)

@@ -63,7 +63,7 @@ def style_of(dark: bool, inks: str) -> Style:
         **{name: getattr(theme, name) for name in ("success", "warning", "error", "background")},
         "text": theme.foreground,
     }
-    style = Style(color=theme.foreground)
+    style = Style(color=theme.foreground, bgcolor=theme.background)
     for ink in inks.split():
         if ink.startswith("on-"):
             style += Style(bgcolor=colours[ink[3:]])

@@ -1,9 +1,13 @@
 """Finding and reading memories: search, filters, sorting, and following links."""
 
+import asyncio
+from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.containers import Container
 from textual.widgets import Input
 
 from ...store.documents.entries import Entry
@@ -12,6 +16,7 @@ from ...store.search.find import SORTS, Found
 from ...store.search.hits import Hit
 from ...store.search.query import parse_query, toggled
 from ..desk import Desk
+from ..widgets.field import Field
 from ..widgets.reader import Page, Reader
 from ..widgets.rows import Row, Rows
 from .facets import FacetList
@@ -20,6 +25,7 @@ from .pane import Pane, notice
 
 _MOST_MATCHES = 500
 _FIRST_ROWS = 60
+_MOST_KEPT_ROWS = 5000
 _FACETS_IN_A_GROUP = 8
 
 
@@ -30,19 +36,16 @@ class Place(NamedTuple):
     ref: str | None
 
 
-class SearchBox(Input):
+class SearchBox(Field):
     BINDINGS = [
         Binding("enter", "submit", "to the list"),
         Binding("escape", "dismiss", "clear"),
-        Binding("down", "move(1)", show=False),
+        Binding("down", "move(1)", "move", key_display="↑↓"),
         Binding("up", "move(-1)", show=False),
     ]
 
     def __init__(self, rows: Rows) -> None:
-        super().__init__(
-            placeholder="/ to search", compact=True, select_on_focus=False, max_length=2000
-        )
-        self.cursor_blink = False
+        super().__init__(placeholder="/ to search")
         self._rows = rows
 
     def action_move(self, by: int) -> None:
@@ -64,17 +67,18 @@ class Browser(Pane):
         self._query: str | None = None
         self._sort: str | None = None
         self._trail: list[Place] = []
-        self._listings = 0
+        self._listing = asyncio.Lock()
+        self._drawn: dict[tuple[str, int], Row] = {}
 
     def compose(self) -> ComposeResult:
-        self.facet_rows.border_title = "Narrow"
+        self.facet_rows.title, self.rows.inset = "Narrow", 1
         yield self.facet_rows
-        with self.list_box:
+        with Container(id="list"):
             yield self.box
             yield self.rows
         yield self.reader
 
-    def caption(self) -> str:
+    def _caption(self) -> str:
         found = self._found
         searched = bool(found.stems)
         order = self._sort or ("best match" if searched else "recent")
@@ -86,10 +90,14 @@ class Browser(Pane):
         )
 
     def row(self, key: str) -> Row:
-        room = self.rows.size.width - 11 if self.rows.size.width < 76 else 44
-        if hit := self._hits.get(key):
-            return memory_row(hit, self._found, self.store.clock(), room)
-        return Row(ref_runs(key, room=room))
+        room = self.rows.size.width - 13 if self.rows.size.width < 76 else 44
+        if key not in self._hits:
+            return Row(ref_runs(key, room=room), glyph=("  ", ""))
+        if (key, room) not in self._drawn:
+            self._drawn[key, room] = memory_row(
+                self._hits[key], self._found, self.store.clock(), room
+            )
+        return self._drawn[key, room]
 
     def _facet_row(self, key: str) -> Row:
         return self._facets.row(key, parse_query(self.box.value).filters)
@@ -108,52 +116,48 @@ class Browser(Pane):
     async def _list(
         self, cursor_on: str | None = None, *, to_top: bool = False, limit: int | None = None
     ) -> None:
-        self._listings = mine = self._listings + 1
-        query, sort, store = self.box.value, self._sort, self.store
-        to_top = to_top or query != self._query
-        in_view = [] if to_top else list(self.rows.nearby())
+        # One at a time, so that a reload never undoes the move of a cursor.
+        async with self._listing:
+            query, sort, store = self.box.value, self._sort, self.store
+            to_top = to_top or query != self._query
+            in_view = [] if to_top else list(self.rows.nearby())
+            wanted, first = cursor_on or (None if to_top else self.rows.key), self.rows.capacity
 
-        def read() -> tuple[Found, list[Hit]]:
-            ranked = parse_query(query).terms and not sort
-            found = store.find(
-                query, limit or (_MOST_MATCHES if ranked else None), sort, narrow=True
-            )
-            return found, store.hits([*found.refs[: _FIRST_ROWS // 2], *in_view], found)
+            def read() -> tuple[Found, list[Hit], str | None, Page]:
+                most = _MOST_MATCHES if parse_query(query).terms and not sort else None
+                found = store.find(query, limit or most, sort, narrow=True)
+                ref = wanted if wanted in found.refs else next(iter(found.refs), None)
+                hits = store.hits([*found.refs[:first], *in_view], found)
+                return found, hits, ref, self._page_for(ref, found, query)
 
-        found, hits = await self.desk.read(read)
-        if mine != self._listings:
-            return
-        self._query, self._found, self._hits = query, found, {hit.ref: hit for hit in hits}
-        self.rows.when_empty = "No match." if query.strip() else ""
-        self.rows.show(found.refs, cursor_on, to_top=to_top)
-        self.refresh_bindings()
-        await self.show_page()
-        await self._fill_rows()
+            found, hits, ref, page = await self.desk.read(read)
+            self._query, self._found, self._hits = query, found, {hit.ref: hit for hit in hits}
+            self._drawn.clear()
+            self.rows.when_empty = "No match." if query.strip() else ""
+            self.show_rows(self._caption(), found.refs, cursor_on, to_top=to_top)
+        # The page was read along with the rows, so that both usually arrive in one frame.
+        await self.show_page(page if ref == self.rows.key else None)
+        await self._fill_rows(self.rows.in_view())
 
-    async def _fill_rows(self) -> None:
+    async def _fill_rows(self, refs: Sequence[str]) -> None:
+        if len(self._hits) > _MOST_KEPT_ROWS:
+            self._hits, self._drawn = {}, {}
         found, known = self._found, self._hits
-        if missing := [ref for ref in self.rows.nearby() if ref not in known]:
-            if len(known) > 5000:
-                known.clear()
-                missing = list(self.rows.nearby())
+        if missing := [ref for ref in refs if ref not in known]:
             hits = await self.desk.read(lambda: self.store.hits(missing, found))
             known.update((hit.ref, hit) for hit in hits)
-            self.rows.refresh()
+            self.rows.redraw()
 
     def on_rows_scrolled(self, message: Rows.Scrolled) -> None:
         if message.rows is self.rows:
-            self.desk.start(self._fill_rows, replacing="rows")
+            self.desk.start(lambda: self._fill_rows(self.rows.nearby()), replacing="rows")
         elif not self._facets.keys and not self.desk.app.indexing:
             self.desk.start(self.reload)  # the window has just become wide enough for them
 
     async def page(self) -> Page:
-        ref, found, store = self.rows.key, self._found, self.store
-
-        def read() -> Page:
-            opened = open_memory(store, ref) if ref else None
-            return memory_page(opened, found, store.clock()) if opened else self._empty_page(ref)
-
-        return await self.desk.read(read)
+        return await self.desk.read(
+            partial(self._page_for, self.rows.key, self._found, self._query)
+        )
 
     @property
     def opened(self) -> Opened | None:
@@ -161,12 +165,14 @@ class Browser(Pane):
         shown = self.reader.page.subject
         return shown if isinstance(shown, Opened) and shown.memory.ref == self.rows.key else None
 
-    def _empty_page(self, ref: str | None) -> Page:
+    def _page_for(self, ref: str | None, found: Found, query: str | None) -> Page:
+        if ref and (opened := open_memory(self.store, ref)):
+            return memory_page(opened, found, self.store.clock())
         if ref:
             return notice("gone", f"{ref} is gone")
         if self.desk.app.indexing:
             return notice("indexing", "Reading your memories…")
-        if self._query:
+        if query:
             filters = "Filters: type: tag: project: in: by: before: after: is:"
             return notice("no match", "No memory matches", filters, ("esc", "clear the search"))
         return notice(
@@ -191,16 +197,14 @@ class Browser(Pane):
             await self._list(ref)
             if ref in (None, self.rows.key):
                 break
-        self.facet_rows.refresh()
-
-    def focus_search(self) -> None:
-        self.screen.set_focus(self.box)
-        self.box.cursor_position = len(self.box.value)
+        self.facet_rows.redraw()
+        self.refresh_bindings()
 
     def on_input_changed(self) -> None:
-        if self.box.value != (self._query or ""):
-            self.facet_rows.refresh()
-        self.desk.start(self._list, replacing="search")
+        if parse_query(self.box.value).filters != parse_query(self._query or "").filters:
+            self.facet_rows.redraw()
+        if self._query is not None or self.box.value:
+            self.desk.start(self._list, replacing="search")
 
     def on_input_submitted(self) -> None:
         self.take_focus()

@@ -60,7 +60,7 @@ class HistoryPane(Pane):
         self._ref: str | None = None
         self._in_trash = False
 
-    def caption(self) -> str:
+    def _caption(self) -> str:
         if self._in_trash:
             return "Trash"
         return f"Changes to {self._ref} · esc for all" if self._ref else "Changes"
@@ -97,7 +97,7 @@ class HistoryPane(Pane):
         records = await self.desk.read(read)
         if (ref, in_trash) == (self._ref, self._in_trash):
             self._records = {f"{record.id} {record.ref}": record for record in records}
-            self.rows.show(list(self._records))
+            self.show_rows(self._caption(), list(self._records))
             self.refresh_bindings()
             await self.show_page()
 

@@ -46,9 +46,6 @@ class InboxPane(Pane):
         self._cleared = False
         self._arrived: list[str] = []
 
-    def caption(self) -> str:
-        return "Waiting"
-
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in _DECISIONS or bool(self._proposals)
 
@@ -62,8 +59,7 @@ class InboxPane(Pane):
         self._reviews = {key: it for key, it in self._reviews.items() if key in waiting}
         self._proposals = waiting
         self.rows.when_empty = "Nothing is waiting."
-        self.rows.show(list(waiting))
-        self.refresh_bindings()
+        self.show_rows("Waiting", list(waiting))
         await self.show_page()
 
     def point_at(self, ref: str) -> None:

@@ -1,5 +1,6 @@
 """What the tabs share: a list, and a page that follows its cursor."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -7,7 +8,7 @@ from textual.binding import Binding
 from textual.containers import Container
 
 from ..desk import Desk
-from ..widgets.reader import Line, Page, Reader, page_of, title_text
+from ..widgets.reader import Line, Page, Reader, page_of
 from ..widgets.rows import Row, Rows
 
 SHARED_BINDINGS = [
@@ -42,11 +43,11 @@ class Pane(Container):
         self.store = desk.store
         self.rows = Rows(self.row, id="rows", roomy=self.ROOMY)
         self.reader = Reader(id="reader")
-        self.list_box = Container(id="list")
+        self.rows.counted = True
         self._showing = 0
 
     def compose(self) -> ComposeResult:
-        with self.list_box:
+        with Container(id="list"):
             yield self.rows
         yield self.reader
 
@@ -64,8 +65,13 @@ class Pane(Container):
     def point_at(self, ref: str) -> None:
         """Put the cursor on what an undo has just brought back, if it is listed."""
 
-    def caption(self) -> str:
-        return self.LABEL
+    def show_rows(
+        self, title: str, keys: Sequence[str], cursor_on: str | None = None, *, to_top: bool = False
+    ) -> None:
+        had_rows, self.rows.title = self.has_rows, title
+        self.rows.show(keys, cursor_on, to_top=to_top)
+        if had_rows != self.has_rows:
+            self.refresh_bindings()
 
     @property
     def has_rows(self) -> bool:
@@ -74,17 +80,9 @@ class Pane(Container):
     def take_focus(self) -> None:
         self.screen.set_focus(self.rows)
 
-    def retitle(self) -> None:
-        rows = self.rows
-        selected = f"{len(rows.selected):,} selected · " * bool(rows.selected)
-        place = f"{selected}{rows.cursor + 1:,} of {len(rows.keys):,}" if rows.keys else ""
-        self.list_box.border_title = title_text(self.caption())
-        self.list_box.border_subtitle = title_text(place)
-
-    async def show_page(self) -> None:
+    async def show_page(self, page: Page | None = None) -> None:
         self._showing = mine = self._showing + 1
-        self.retitle()
-        page = await self.page()
+        page = page or await self.page()
         if mine == self._showing:
             self.reader.show(page)
 
@@ -97,6 +95,7 @@ class Pane(Container):
 
     def on_descendant_focus(self) -> None:
         self.set_class(self.reader.has_focus, "-reading")
+        self.rows.redraw()
 
     def action_turn(self, by: int) -> None:
         self.reader.action_turn(by)
@@ -106,8 +105,6 @@ class Pane(Container):
 
     def action_select(self) -> None:
         self.rows.toggle()
-        self.rows.refresh()
-        self.retitle()
 
     def action_select_all(self) -> None:
         everything = set(self.rows.keys)
@@ -115,8 +112,7 @@ class Pane(Container):
 
     def select(self, keys: set[str]) -> None:
         self.rows.selected = keys
-        self.rows.refresh()
-        self.retitle()
+        self.rows.redraw()
 
     def step_back(self) -> bool:
         """Leave the reader, or else drop the selection. False if there was neither."""

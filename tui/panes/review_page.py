@@ -79,6 +79,7 @@ def review_page(review: "Review", now: float) -> Page:
         for number, reason in enumerate(proposal.reasons)
     ]
     lines.append(Line(_facts(review, now)))
+    lines += [Line([(note, "primary")]) for note in review.notes]
     if review.moved:
         lines.append(
             Line(

@@ -13,7 +13,7 @@ from textual.widgets import Input, Static
 
 from ...store.visible import one_line, visible
 from ..widgets.bars import Bar, Button, KeyBar
-from ..widgets.reader import title_text
+from ..widgets.field import Field
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ class Dialog(ModalScreen[T]):
     def __init__(self, title: str, *, dangerous: bool = False) -> None:
         super().__init__()
         self.frame = Container(classes="dialog -dangerous" if dangerous else "dialog")
-        self.frame.border_title = title_text(title)
+        self.frame.border_title = Content(one_line(title))
 
     def action_cancel(self) -> None:
         self.dismiss(None)
@@ -64,18 +64,6 @@ class Choice(Dialog[str]):
             self.dismiss(event.key)
 
 
-class Field(Input):
-    BINDINGS = [Binding("enter", "submit", "ok")]
-
-    def __init__(self, value: str = "", placeholder: str = "") -> None:
-        super().__init__(one_line(value), placeholder, compact=True, select_on_focus=False)
-        self.cursor_blink = False
-
-    def on_mount(self) -> None:
-        self.screen.set_focus(self)
-        self.cursor_position = len(self.value)
-
-
 class Ask(Dialog[str]):
     def __init__(self, title: str, detail: str, value: str = "", placeholder: str = "") -> None:
         super().__init__(title)
@@ -86,6 +74,9 @@ class Ask(Dialog[str]):
             yield self._field
             yield Static(Content(visible(self._detail)), classes="detail -hint")
             yield KeyBar()
+
+    def on_mount(self) -> None:
+        self._field.take_focus()
 
     def on_input_submitted(self, message: Input.Submitted) -> None:
         self.dismiss(message.value.strip())

@@ -12,10 +12,9 @@ from textual.widgets import Static, TextArea
 
 from ...store.documents.buffer import from_buffer, to_buffer
 from ...store.drafts import Draft
-from ...store.visible import visible
+from ...store.visible import one_line, visible
 from ..desk import Desk
 from ..widgets.bars import KeyBar
-from ..widgets.reader import title_text
 from .dialogs import Choice
 
 _KEEP_AFTER_SECONDS = 0.2
@@ -64,8 +63,8 @@ class EditorScreen(ModalScreen[Draft]):
 
     def compose(self) -> ComposeResult:
         with Container(id="editor") as frame:
-            frame.border_title = title_text(
-                _TITLES[self._start.purpose].format(self._start.ref).strip()
+            frame.border_title = Content(
+                one_line(_TITLES[self._start.purpose].format(self._start.ref).strip())
             )
             yield self._banner
             yield self._area

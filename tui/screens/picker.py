@@ -9,8 +9,9 @@ from textual.fuzzy import Matcher
 from ..desk import Desk
 from ..panes.memory_page import memory_row
 from ..widgets.bars import KeyBar
+from ..widgets.field import Field
 from ..widgets.rows import Row, Rows
-from .dialogs import Dialog, Field
+from .dialogs import Dialog
 
 _MOST_CHOICES = 50
 
@@ -30,8 +31,7 @@ class Picker(Dialog[str]):
         self._desk, self._choices = desk, choices
         self._shown: Mapping[str, Row] = {}
         self._field = Field(placeholder="Type to find")
-        self._rows = Rows(lambda key: self._shown[key], id="choices")
-        self._rows.can_focus = False
+        self._rows = Rows(lambda key: self._shown[key], id="choices", framed=False)
         self._rows.when_empty = "No match."
 
     def compose(self) -> ComposeResult:
@@ -41,6 +41,7 @@ class Picker(Dialog[str]):
             yield KeyBar()
 
     def on_mount(self) -> None:
+        self._field.take_focus()
         self.on_input_changed()
 
     def on_input_changed(self) -> None:

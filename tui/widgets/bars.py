@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 from textual import events
-from textual.strip import Strip
 from textual.timer import Timer
-from textual.widget import Widget
 from textual.widgets import Input
 
 from ...store.health import Health
 from ...store.phrases import count
-from ..ink import Run, drawable, fitted, joined, spread, strip_of, width_of
+from ..ink import Run, drawable, fitted, joined, spread, width_of
+from .canvas import Canvas, Painted, filled
 
 # A piece of a bar, and the key that a click on it stands for.
 Button = tuple[list[Run], str]
@@ -20,15 +19,15 @@ _STATE_GLYPHS = {"healthy": "●", "degraded": "◐", "offline": "○"}
 _FLASH_SECONDS = 5
 
 
-class Bar(Widget):
-    ALLOW_SELECT = False
+class Bar(Canvas):
+    FILL = ""
 
     def buttons(self) -> list[Button]:
         raise NotImplementedError
 
-    def render_line(self, y: int) -> Strip:
+    def paint(self, width: int, height: int) -> list[Painted]:
         runs = [run for runs, _ in self.buttons() for run in runs]
-        return strip_of(self, fitted(runs, self.size.width), self.size.width)
+        return [filled(fitted(runs, width), width, self.FILL)]
 
     def on_click(self, event: events.Click) -> None:
         edge = 0
@@ -67,10 +66,10 @@ class KeyBar(Bar):
     """The keys that apply where the focus is, as many as fit. Help always does."""
 
     def on_mount(self) -> None:
-        self.screen.bindings_updated_signal.subscribe(self, self._redraw)  # pyright: ignore[reportUnknownMemberType]
+        self.screen.bindings_updated_signal.subscribe(self, self._keys_changed)  # pyright: ignore[reportUnknownMemberType]
 
-    def _redraw(self, _: object) -> None:
-        self.refresh()
+    def _keys_changed(self, _: object) -> None:
+        self.redraw()
 
     def buttons(self) -> list[Button]:
         shown = [it.binding for it in self.screen.active_bindings.values() if it.binding.show]
@@ -94,6 +93,8 @@ class KeyBar(Bar):
 
 
 class HealthBar(Bar):
+    FILL = "on-panel"
+
     def __init__(self) -> None:
         super().__init__()
         self.health: Health | None = None
@@ -107,14 +108,14 @@ class HealthBar(Bar):
         if self._timer:
             self._timer.stop()
         self._timer = self.set_timer(_FLASH_SECONDS, lambda: self.flash([])) if runs else None
-        self.refresh()
+        self.redraw()
 
     def show_progress(self, label: str, done: int = 0, total: int = 0) -> None:
         filled = 10 * done // total if total else 0
         meter = [("━" * filled, "primary"), ("━" * (10 - filled), "faint")]
         counted = [*meter, (f" {done:,}/{total:,}", "muted")] if total else []
         self.progress = [(f"{label} ", "primary"), *counted] if label else []
-        self.refresh()
+        self.redraw()
 
     def buttons(self) -> list[Button]:
         health = self.health

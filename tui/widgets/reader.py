@@ -6,14 +6,10 @@ from typing import NamedTuple
 
 from textual import events
 from textual.binding import Binding
-from textual.content import Content
-from textual.geometry import Size
 from textual.message import Message
-from textual.scroll_view import ScrollView
-from textual.strip import Strip
 
-from ...store.visible import one_line
-from ..ink import Run, strip_of, width_of, wrapped
+from ..ink import Run, width_of, wrapped
+from .canvas import Painted, Panel, filled
 
 
 class Line(NamedTuple):
@@ -49,11 +45,7 @@ def page_of(
     return Page(key, title, lambda: lines, subtitle, length=len(lines), subject=subject)
 
 
-def title_text(text: str) -> Content | None:
-    return Content(one_line(text)) if text else None
-
-
-class Reader(ScrollView, can_focus=True):
+class Reader(Panel, can_focus=True):
     BINDINGS = [
         Binding("down,j", "step(1)", show=False),
         Binding("up,k", "step(-1)", show=False),
@@ -67,7 +59,7 @@ class Reader(ScrollView, can_focus=True):
         """A stop was double-clicked."""
 
     def __init__(self, page: Page | None = None, id: str | None = None) -> None:
-        super().__init__(id=id)
+        super().__init__(id)
         self.page = page or page_of("", "", [])
         self._cursor = 0
         self._width = 0
@@ -84,13 +76,13 @@ class Reader(ScrollView, can_focus=True):
     def show(self, page: Page) -> None:
         same, old = page.key == self.page.key, self.page.stops[self._cursor : self._cursor + 1]
         self.page = page
-        self.border_title, self.border_subtitle = title_text(page.title), title_text(page.subtitle)
+        self.title, self.subtitle = page.title, page.subtitle
         if same and old and old[0] in page.stops:
             self._cursor = page.stops.index(old[0])
         else:
             self._cursor = max(0, min(self._cursor, len(page.stops) - 1)) if same else 0
         self._restart()
-        self._go(self.scroll_offset.y if same else self._anchor_row())
+        self.go(self.top if same else self._anchor_row())
 
     def _restart(self) -> None:
         self._rows: list[tuple[list[Run], Line]] = []
@@ -114,49 +106,47 @@ class Reader(ScrollView, can_focus=True):
                 self._rows.append(row)
             else:
                 self._source = None
+
+    @property
+    def length(self) -> int:
         unread = max(self.page.length - self._lines_read, 1) if self._source else 0
-        self.virtual_size = Size(self._width, len(self._rows) + unread)
+        return len(self._rows) + unread
 
     def _anchor_row(self) -> int:
         if not self.page.anchored:
             return 0
         self._read_until(lambda: bool(self._rows) and self._rows[-1][1].anchor)
         found = len(self._rows) - 1 if self._rows and self._rows[-1][1].anchor else 0
-        return found - 2 if found >= self.size.height - 2 else 0
+        return found - 2 if found >= self.room.height - 2 else 0
 
-    def _go(self, top: int) -> None:
-        self._read_until(lambda: len(self._rows) > top + 2 * self.size.height)
-        self.scroll_to(y=max(top, 0), animate=False, immediate=True)
-        self.refresh()
+    def go(self, top: int) -> None:
+        enough = top + self.room.height + 1
+        self._read_until(lambda: len(self._rows) > enough)
+        super().go(top)
 
-    def on_resize(self) -> None:
-        # Room for the scrollbar is always left, so that its coming never rewraps the page.
-        first_layout = not self._width
-        if self.size.width - 1 != self._width:
-            self._width = max(self.size.width - 1, 0)
+    def paint(self, width: int, height: int) -> list[Painted]:
+        if self.room.width != self._width:
+            first_layout, self._width = not self._width, self.room.width
             self._restart()
-        self._go(self._anchor_row() if first_layout else self.scroll_offset.y)
+            self.top = self._anchor_row() if first_layout else self.top
+        enough = self.top + self.room.height
+        self._read_until(lambda: len(self._rows) > enough)
+        self.top = max(0, min(self.top, self.length - self.room.height))
+        return super().paint(width, height)
 
-    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
-        super().watch_scroll_y(old_value, new_value)
-        self._read_until(lambda: len(self._rows) > new_value + 2 * self.size.height)
-
-    def render_line(self, y: int) -> Strip:
-        number, width = self.scroll_offset.y + y, self.size.width
+    def line(self, number: int, width: int) -> Painted:
         if number >= len(self._rows):
-            return strip_of(self, [], width)
+            return filled([], width)
         runs, line = self._rows[number]
-        current = self.has_focus and line.stop == self._cursor
-        mark = ("▌", "primary") if current else (" ", "")
-        return strip_of(
-            self, [mark, line.gutter, *runs], width, "on-cursor" if current else line.fill
-        )
+        if self.has_focus and line.stop == self._cursor:
+            return filled([("▌", "primary"), line.gutter, *runs], width, "on-cursor")
+        return filled([(" ", ""), line.gutter, *runs], width, line.fill)
 
     def on_focus(self) -> None:
         self._cursor_into_view()
 
     def _cursor_into_view(self) -> None:
-        top, height = self.scroll_offset.y, self.size.height
+        top, height = self.top, self.room.height
         seen = [
             stop
             for stop, (first, end) in self._extents.items()
@@ -164,37 +154,37 @@ class Reader(ScrollView, can_focus=True):
         ]
         if seen and self._cursor not in seen:
             self._cursor = seen[0] if self._cursor < seen[0] else seen[-1]
-        self.refresh()
+        self.redraw()
 
     def action_step(self, by: int) -> None:
-        top, height, wanted = self.scroll_offset.y, self.size.height, self._cursor + by
+        top, height, wanted = self.top, self.room.height, self._cursor + by
         self._read_until(lambda: len(self._rows) > top + 3 * height)
         first, end = self._extents.get(self._cursor, (top, top))
         unread = end > top + height if by > 0 else first < top
         first, end = self._extents.get(wanted, (-height, -height))
         # An entry taller than the window, or a far one, is scrolled to, not jumped over.
         if unread or end < top - height // 2 or first > top + height + height // 2 or end < 0:
-            self._go(top + by * (3 if self.page.stops else 1))
+            self.go(top + by * (3 if self.page.stops else 1))
             return
         self._cursor = wanted
-        self._go(
+        self.go(
             min(first, max(top, end - height + 1)) if by > 0 else min(top, max(first, end - height))
         )
 
     def action_turn(self, by: int) -> None:
-        self._go(self.scroll_offset.y + by * max(self.size.height - 2, 1))
+        self.go(self.top + by * max(self.room.height - 2, 1))
         self._cursor_into_view()
 
     def action_jump(self, to_end: bool) -> None:
         self._read_until(lambda: not to_end)
         self._cursor = max(len(self.page.stops) - 1, 0) if to_end else 0
-        self._go(len(self._rows) if to_end else 0)
+        self.go(len(self._rows) if to_end else 0)
 
     def on_click(self, event: events.Click) -> None:
-        offset = event.get_content_offset(self)
-        number = self.scroll_offset.y + offset.y if offset else len(self._rows)
-        if number < len(self._rows) and (stop := self._rows[number][1].stop) is not None:
+        number = self.line_at(event)
+        line = self._rows[number][1] if number is not None and number < len(self._rows) else None
+        if line and (stop := line.stop) is not None:
             self._cursor = stop
-            self.refresh()
+            self.redraw()
             if event.chain == 2:
                 self.post_message(self.Opened())

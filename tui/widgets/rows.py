@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from textual import events
 from textual.binding import Binding
-from textual.geometry import Size
 from textual.message import Message
-from textual.scroll_view import ScrollView
-from textual.strip import Strip
+from textual.widget import Widget
 
-from ..ink import Run, fitted, spread, strip_of, width_of
+from ..ink import Run, fitted, spread, width_of
+from .canvas import Painted, Panel, filled
 
 HEADING = "\0"
 
@@ -25,7 +24,7 @@ class Row(NamedTuple):
     glyph: Run = ("", "")
 
 
-class Rows(ScrollView, can_focus=True):
+class Rows(Panel, can_focus=True):
     """Rows are known by key, so the cursor and the selection stay on theirs as others come and go.
 
     A key that begins with `HEADING` is a heading, which the cursor passes over.
@@ -55,14 +54,21 @@ class Rows(ScrollView, can_focus=True):
         rows: "Rows"
         twice: bool
 
-    def __init__(self, draw: Callable[[str], Row], id: str, *, roomy: bool = False) -> None:
-        super().__init__(id=id)
+    def __init__(
+        self, draw: Callable[[str], Row], id: str, *, roomy: bool = False, framed: bool = True
+    ) -> None:
+        super().__init__(id, framed=framed)
+        self.can_focus = framed
         self._draw = draw
         self._may_be_roomy = roomy
         self.keys: Sequence[str] = ()
         self.selected: set[str] = set()
         self.cursor = 0
         self.when_empty = ""
+        # A pane's main list shows its count, and its cursor even without the focus.
+        self.counted = False
+        self._frame = (1, False)
+        self._drawn: dict[str, Row] = {}
 
     @property
     def key(self) -> str | None:
@@ -79,10 +85,28 @@ class Rows(ScrollView, can_focus=True):
     def _height(self) -> int:
         return 2 if self._may_be_roomy and not self.screen.has_class("-narrow") else 1
 
-    def nearby(self, keys: Sequence[str] | None = None) -> Sequence[str]:
+    @property
+    def length(self) -> int:
+        return len(self.keys) * self._height
+
+    @property
+    def lit(self) -> bool:
+        """Also while a box that lies over the list has the focus, and when nothing else can."""
+        over = self.inset and isinstance(self.parent, Widget) and self.parent.has_focus_within
+        return self.has_focus or bool(over) or not self.can_focus
+
+    @property
+    def capacity(self) -> int:
+        return (self.room.height or self.screen.size.height) // self._height + 1
+
+    def in_view(self) -> Sequence[str]:
+        top = self.top // self._height
+        return self.keys[top : top + self.capacity]
+
+    def nearby(self) -> Sequence[str]:
         """The keys in view, with a screenful on either side."""
-        top, span = self.scroll_offset.y // self._height, max(self.size.height // self._height, 20)
-        return (self.keys if keys is None else keys)[max(top - span, 0) : top + 2 * span]
+        top = self.top // self._height
+        return self.keys[max(top - self.capacity, 0) : top + 2 * self.capacity]
 
     def show(
         self, keys: Sequence[str], cursor_on: str | None = None, *, to_top: bool = False
@@ -92,32 +116,29 @@ class Rows(ScrollView, can_focus=True):
         self.keys = keys
         if self.selected:
             self.selected.intersection_update(keys)
-        try:
-            place = keys.index(wanted)
-        except ValueError:
-            place = 0 if to_top else was
-        self.virtual_size = Size(0, len(keys) * self._height)
-        if self.scroll_offset.y:
-            self._scroll(self.scroll_offset.y + (place - was) * self._height)
-        self._place(place, 1)
+        place = keys.index(wanted) if wanted and wanted in keys else 0 if to_top else was
+        if self.top:
+            self.top += (place - was) * self._height
+        if place == was and wanted == self.key and not cursor_on:
+            self.go(self.top)  # the wheel may have left the cursor out of view, on purpose
+        else:
+            self._place(place, 1)
 
-    def _scroll(self, top: int) -> None:
-        self.scroll_to(y=max(top, 0), animate=False, immediate=True, force=True)
+    def go(self, top: int) -> None:
+        was = self.top
+        super().go(top)
+        if self.top != was:
+            self.post_message(self.Scrolled(self))
 
     def _place(self, place: int, direction: int) -> None:
         place = max(0, min(place, len(self.keys) - 1))
         for way in (direction, -direction):
             while 0 <= place + way < len(self.keys) and self.keys[place].startswith(HEADING):
                 place += way
-        self.cursor, height = place, self._height
-        margin = height if self.size.height >= 4 * height else 0
-        lowest = (place + 1) * height + margin - self.size.height
-        self._scroll(
-            min(max(self.scroll_offset.y, lowest), place * height - margin)
-            if self.size.height
-            else 0
-        )
-        self.refresh()
+        self.cursor, height, room = place, self._height, self.room.height
+        margin = height if room >= 4 * height else 0
+        top = min(max(self.top, (place + 1) * height + margin - room), place * height - margin)
+        self.go(top if room else 0)
 
     def action_move(self, by: int) -> None:
         was = self.cursor
@@ -126,7 +147,7 @@ class Rows(ScrollView, can_focus=True):
             self.post_message(self.Moved(self))
 
     def action_turn(self, by: int) -> None:
-        self.action_move(by * max(self.size.height // self._height - 1, 1))
+        self.action_move(by * max(self.room.height // self._height - 1, 1))
 
     def action_jump(self, to_end: bool) -> None:
         self.action_move(len(self.keys) if to_end else -len(self.keys))
@@ -137,45 +158,41 @@ class Rows(ScrollView, can_focus=True):
             self.action_move(1)
 
     def on_resize(self) -> None:
-        self.virtual_size = Size(0, len(self.keys) * self._height)
         self._place(self.cursor, 1)
         self.post_message(self.Scrolled(self))
 
-    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
-        super().watch_scroll_y(old_value, new_value)
-        self.post_message(self.Scrolled(self))
-
-    def on_focus(self) -> None:
-        self.refresh()
-
     def on_click(self, event: events.Click) -> None:
-        offset = event.get_content_offset(self)
-        place = (self.scroll_offset.y + offset.y) // self._height if offset else len(self.keys)
+        number = self.line_at(event)
+        place = len(self.keys) if number is None else number // self._height
         if place < len(self.keys) and not self.keys[place].startswith(HEADING):
             self.action_move(place - self.cursor)
             self.post_message(self.Clicked(self, event.chain == 2))
 
-    def render_line(self, y: int) -> Strip:
-        width, height = self.scrollable_content_region.width, self._height
-        place, second = divmod(self.scroll_offset.y + y, height)
+    def paint(self, width: int, height: int) -> list[Painted]:
+        if self.counted:
+            selected = f"{len(self.selected):,} selected · " * bool(self.selected)
+            self.subtitle = f"{selected}{self.cursor + 1:,} of {len(self.keys):,}" * bool(self.keys)
+        self._frame = (self._height, self.lit)
+        self._drawn = {}
+        return super().paint(width, height)
+
+    def line(self, number: int, width: int) -> Painted:
+        height, lit = self._frame
+        place, second = divmod(number, height)
         if place >= len(self.keys):
-            hint = self.when_empty if not self.keys and y == 0 else ""
-            return strip_of(self, fitted([(f"  {hint}", "muted")], width), width)
+            hint = self.when_empty if not self.keys and number == 0 else ""
+            return filled(fitted([(f"  {hint}", "muted")], width), width)
         key = self.keys[place]
         if key.startswith(HEADING):
-            return strip_of(self, fitted([(f" {key[1:]}", "muted bold")], width), width)
-        row, current = self._draw(key), place == self.cursor
+            return filled(fitted([(f" {key[1:]}", "muted bold")], width), width)
+        row = self._drawn[key] = self._drawn.get(key) or self._draw(key)
         if second:
             runs = fitted([(" " * len(row.glyph[0]), ""), *row.detail], width - 3)
         else:
             trail = [("  ", ""), *row.detail] if height == 1 and width_of(row.detail) else []
             runs = spread([row.glyph, *row.main, *trail], row.aside, width - 3)
-        active = self.has_focus or not self.can_focus
-        bar = (
-            ("▌", "primary" if active else "muted")
-            if current and (active or self.id == "rows")
-            else (" ", "")
-        )
         tick = ("✓", "success bold") if key in self.selected and not second else (" ", "")
-        fill = ("on-cursor" if active else "on-panel") if bar[0] != " " else ""
-        return strip_of(self, [bar, tick, *runs], width, fill)
+        if place != self.cursor or not (lit or self.counted):
+            return filled([(" ", ""), tick, *runs], width)
+        bar = ("▌", "primary" if lit else "muted")
+        return filled([bar, tick, *runs], width, "on-cursor" if lit else "on-panel")

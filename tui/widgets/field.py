@@ -1,0 +1,25 @@
+"""A one-line text box."""
+
+from textual.binding import Binding
+from textual.geometry import Size
+from textual.reactive import Reactive
+from textual.widgets import Input
+
+from ...store.visible import one_line
+
+
+class Field(Input):
+    BINDINGS = [Binding("enter", "submit", "ok")]
+
+    # The box never changes size, so a keystroke need not lay the whole screen out again.
+    virtual_size = Reactive(Size(0, 0), layout=False)
+
+    def __init__(self, value: str = "", placeholder: str = "") -> None:
+        super().__init__(
+            one_line(value), placeholder, compact=True, select_on_focus=False, max_length=2000
+        )
+        self.cursor_blink = False
+
+    def take_focus(self) -> None:
+        self.screen.set_focus(self)
+        self.cursor_position = len(self.value)
