@@ -1,5 +1,7 @@
 """The `memtui` command. It parses arguments, calls the store and prints the result."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -11,6 +13,8 @@ from .parsing import parse
 
 def main() -> int:
     output.prepare_streams()
+    # Modules are never garbage, and walking them again at exit takes a tenth of a search.
+    atexit.register(gc.freeze)
     try:
         command, call = parse(sys.argv[1:])
         try:

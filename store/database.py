@@ -11,6 +11,7 @@ from typing import Any
 from .errors import MemtuiError
 
 BUSY_SECONDS = 30
+_CACHE_KIB = 16 * 1024
 
 
 class OtherFormat(MemtuiError):
@@ -85,6 +86,7 @@ class Database:
                 )
             connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
             connection.execute("PRAGMA foreign_keys = ON")
+            connection.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
             if not found:
                 self._create(connection)
         except BaseException:

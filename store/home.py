@@ -4,6 +4,7 @@ Paths are strings throughout the store: importing pathlib costs a tenth of a one
 """
 
 import os
+import sys
 from contextlib import suppress
 
 from .errors import Refused
@@ -38,6 +39,10 @@ class Home:
 
 
 def _platform_folder() -> str:
+    # The usual answer on Linux. Importing platformdirs for it would add a quarter to a search.
+    user = os.environ.get("HOME", "")
+    if sys.platform == "linux" and "XDG_DATA_HOME" not in os.environ and os.path.isabs(user):
+        return os.path.join(user, ".local", "share", "memtui")
     from platformdirs import user_data_dir
 
     return user_data_dir("memtui", appauthor=False)

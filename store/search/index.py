@@ -12,7 +12,7 @@ from ..refs import HOME, SIDE_LINKS
 Progress = Callable[[int, int], None]
 
 # Raise it with any change to the schema or to how text becomes terms. The index is then rebuilt.
-FORMAT = 3
+FORMAT = 1
 
 # The rank of what follows a name's last `/` or `:`. Links are looked up by it, but it is no name.
 NAME_ENDING = 3
@@ -30,7 +30,7 @@ CREATE INDEX memories_by_time ON memories (modified DESC, ref, location);
 CREATE INDEX memories_by_facet ON memories (location, collection, type);
 CREATE INDEX memories_with_problems ON memories (location) WHERE problem != '';
 CREATE VIRTUAL TABLE texts USING fts5 (
-    title, summary, body, source UNINDEXED, tokenize = "ascii tokenchars '+#'", prefix = '2'
+    title, summary, body, source UNINDEXED, tokenize = "ascii tokenchars '+#'", prefix = '1 2'
 );
 CREATE TABLE words (word TEXT PRIMARY KEY, stem TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE names (
@@ -132,7 +132,8 @@ class Index:
         known = "SELECT path, stamp FROM memories WHERE location = ?"
         indexed: dict[str, int] = dict(self.db.rows(known, [location.name]))
         stale = [path for path, stamp in stamps.items() if not stamp or indexed.get(path) != stamp]
-        return stale + list(indexed.keys() - stamps.keys())
+        # In order, so that each batch writes to few pages of the tables that are keyed by name.
+        return sorted(stale) + list(indexed.keys() - stamps.keys())
 
     def _drop_other_locations(self, names: list[str]) -> bool:
         # Hops from one location to the next in the index, without reading every row.

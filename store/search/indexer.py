@@ -14,24 +14,27 @@ from .query import moment_of
 from .words import identifier_parts, stem, words
 
 # Short transactions let other writers in, and let the app show rows while it indexes.
-_BATCH_SECONDS = 0.2
+_FIRST_BATCH_SECONDS, _LONGEST_BATCH_SECONDS = 0.05, 0.5
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _SHOWN_KEYS = ("name", "title", "description", "tags", "aliases", "links", "sources", "importance")
 _INSERT_LINK = "INSERT INTO links VALUES (?, ?, ?, ?, ?, ?, ?)"
 
 
 def index_paths(db: Database, paths: list[tuple[Location, str]], progress: Progress | None) -> bool:
-    changed, done = False, 0
+    changed, done, seconds, listed = False, 0, _FIRST_BATCH_SECONDS, set[str]()
     while done < len(paths):
         # Files are read inside the transaction, so an older reading never overwrites a newer.
         with db.transaction() as connection:
             vocabulary: set[str] = set()
-            deadline = time.monotonic() + _BATCH_SECONDS
+            deadline = time.monotonic() + seconds
             while done < len(paths) and time.monotonic() < deadline:
                 changed |= _index_path(connection, *paths[done], vocabulary)
                 done += 1
-            spelled = ((word, stem(word)) for word in vocabulary if _is_worth_listing(word))
+            new = filter(_is_worth_listing, sorted(vocabulary - listed))
+            spelled = ((word, stem(word)) for word in new)
             connection.executemany("INSERT OR IGNORE INTO words VALUES (?, ?)", spelled)
+            listed |= vocabulary
+        seconds = min(2 * seconds, _LONGEST_BATCH_SECONDS)
         if progress:
             progress(done, len(paths))
     return changed

@@ -167,7 +167,7 @@ async def test_a_long_list_and_a_long_memory_scroll_to_their_ends(launch, put):
 
 async def test_the_mouse_picks_rows_and_tabs(launch, shelf):
     async with launch() as ui:
-        await ui.pilot.click("#rows", offset=(5, 4))
+        await ui.pilot.click("#rows", offset=(5, 6))
         await ui.settle()
         assert "Refunds take a week" in ui.text
         await ui.pilot.click(offset=(ui.lines[0].index("History"), 0))

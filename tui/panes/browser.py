@@ -23,7 +23,7 @@ from .facets import FacetList
 from .memory_page import Opened, link_runs, memory_page, memory_row, open_memory, ref_runs
 from .pane import Pane, notice
 
-_MOST_MATCHES = 500
+_MOST_MATCHES = 200
 _FIRST_ROWS = 60
 _MOST_KEPT_ROWS = 5000
 _FACETS_IN_A_GROUP = 8

@@ -119,7 +119,7 @@ class Rows(Panel, can_focus=True):
         place = keys.index(wanted) if wanted and wanted in keys else 0 if to_top else was
         if self.top:
             self.top += (place - was) * self._height
-        if place == was and wanted == self.key and not cursor_on:
+        if place == was < len(keys) and wanted == keys[place] and not cursor_on:
             self.go(self.top)  # the wheel may have left the cursor out of view, on purpose
         else:
             self._place(place, 1)

@@ -1,0 +1,48 @@
+"""The installed command on a real pseudo-terminal, where the app can hand over to an editor."""
+
+import os
+import select
+import shlex
+import subprocess
+import sys
+import time
+
+import pytest
+
+pty = pytest.importorskip("pty")
+
+
+def wait_for(terminal, text):
+    seen, deadline = b"", time.monotonic() + 60
+    while text.encode() not in seen:
+        assert time.monotonic() < deadline, seen[-2000:]
+        if select.select([terminal], [], [], 0.2)[0]:
+            seen += os.read(terminal, 1 << 16)
+    return seen
+
+
+@pytest.mark.parametrize("environment", [{}, {"NO_COLOR": "1"}], ids=["colour", "no colour"])
+def test_edit_in_an_outside_editor_and_quit(put, environment):
+    note = put("topics/note", "- one \x1b]0;retitled\x07\n")
+    editor = [sys.executable, "-c", "import sys; print('- two', file=open(sys.argv[1], 'a'))"]
+    terminal, child = pty.openpty()
+    app = subprocess.Popen(
+        [sys.executable, "-m", "memtui.cli"],
+        env={**os.environ, "TERM": "xterm-256color", "EDITOR": shlex.join(editor), **environment},
+        stdin=child,
+        stdout=child,
+        stderr=child,
+        start_new_session=True,
+    )
+    try:
+        assert b"\x1b]0;retitled" not in wait_for(terminal, "1 entry")
+        os.write(terminal, b"E")
+        wait_for(terminal, "2 entries")
+        os.write(terminal, b"q")
+        wait_for(terminal, "\x1b[?1049l")
+        assert app.wait(60) == 0
+    finally:
+        app.kill()
+        os.close(terminal)
+        os.close(child)
+    assert note.read_text().endswith("- two\n")
