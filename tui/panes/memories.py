@@ -24,7 +24,13 @@ _NEED_A_MEMORY = (
 class MemoriesPane(Browser):
     LABEL = "Memories"
     BINDINGS = [
-        Binding("backspace", "retrace", "back", key_display="bksp", tooltip="Go back along a link; so does esc"),
+        Binding(
+            "backspace",
+            "retrace",
+            "back",
+            key_display="bksp",
+            tooltip="Go back along a link; so does esc",
+        ),
         Binding("enter", "open", "open", tooltip="Step through the entries; follow a link"),
         Binding("d", "forget_part", "forget this one"),
         Binding("n", "new", "new", tooltip="Write a new memory"),
