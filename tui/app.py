@@ -162,9 +162,9 @@ class MemtuiApp(App[None]):
     async def reload(self) -> None:
         watcher = self.store.watcher
         scanned = bool(watcher and watcher.scanned.is_set())
+        settling, self.indexing = self.indexing, not scanned
         with suppress(*FAILURES):  # health says why, without a toast for each attempt
-            await self.pane.reload(settling=not scanned or self.indexing)
-        self.indexing = not scanned
+            await self.pane.reload(settling=settling)
         health = self.health_bar.health = await self.desk.read(self.store.health)
         self.tab_bar.counts = {"Inbox": health.waiting, "Memories": health.memories}
         self.tab_bar.redraw()

@@ -64,13 +64,21 @@ class Desk:
             await asyncio.sleep(0.002)
 
     async def read(self, work: Callable[[], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._reader, work)
+        return await self._on(self._reader, work)
+
+    async def _on(self, thread: ThreadPoolExecutor, work: Callable[[], T]) -> T:
+        # Shielded, so that a write which was asked for lands even if the person quits at once.
+        pending = asyncio.get_running_loop().run_in_executor(thread, work)
+        result = await (asyncio.shield(pending) if thread is self._writer else pending)
+        if not self.app.is_running:
+            raise asyncio.CancelledError  # the widgets that would show it are gone
+        return result
 
     async def write(self, work: Callable[[], T], label: str = "saving") -> T:
         bar = self.app.health_bar
         slow = self.app.set_timer(_SLOW_SECONDS, lambda: bar.show_progress(f"{label}…"))
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._writer, work)
+            return await self._on(self._writer, work)
         finally:
             slow.stop()
             bar.show_progress("")
