@@ -4,14 +4,24 @@ import atexit
 import gc
 import os
 import sys
+from contextlib import suppress
 
 from ..store import Conflict
 from ..store.errors import FAILURES, explain
 from . import output
-from .parsing import parse
+from .parsing import command_name, parse
 
 
 def main() -> int:
+    if command_name(sys.argv[1:]) != "hook":
+        return _run()
+    # A host blocks the person's prompt on exit code 2, which is also that of a usage error.
+    with suppress(BaseException):
+        _run()
+    return output.DONE
+
+
+def _run() -> int:
     output.prepare_streams()
     # Modules are never garbage, and walking them again at exit takes a tenth of a search.
     atexit.register(gc.freeze)

@@ -2,14 +2,20 @@
 
 import os
 import sys
+from functools import partial
+from typing import TYPE_CHECKING
 
 from ..store import Refused, Store
 from ..store.config import LAYOUTS
+from ..store.errors import FAILURES, explain
 from ..store.phrases import count
 from ..store.refs import HOME
 from ..store.visible import one_line
 from . import output
 from .parsing import Call, argument, command
+
+if TYPE_CHECKING:
+    from ..tui.panes.agents import HostState
 
 
 def _require_terminal() -> None:
@@ -17,10 +23,23 @@ def _require_terminal() -> None:
         raise Refused("The app needs a terminal. `memtui --help` lists the commands for scripts.")
 
 
+def host_states(home: str) -> "list[HostState]":
+    from ..agents.hosts import HOSTS, connection_of
+    from ..tui.panes.agents import HostState
+
+    states: list[HostState] = []
+    for name, host in HOSTS.items():
+        try:
+            states.append(HostState(name, host.label, connection_of(name, home)))
+        except FAILURES as error:
+            states.append(HostState(name, host.label, "unreadable", explain(error)))
+    return states
+
+
 def _run_app(store: Store) -> int | None:
     from ..tui.app import MemtuiApp
 
-    app = MemtuiApp(store)
+    app = MemtuiApp(store, partial(host_states, store.home.root))
     app.run()
     return app.return_code
 

@@ -22,8 +22,11 @@ _GROUPS = {
     "finding": "Find",
     "writing": "Write",
     "reviewing": "Review",
+    "connecting": "Agents",
     "managing": "Manage",
 }
+# Where a command that must start fast is, to save importing the modules before its own.
+_FIRST_GUESS = {"": ["managing"], "hook": ["connecting"], "mcp": ["connecting"]}
 MAX_INPUT_BYTES = 4 * 1024 * 1024
 # Marks a word as text, so that argparse does not take it for an option. No argument can hold it.
 _LITERAL = "\0"
@@ -66,14 +69,16 @@ class Call:
         except UnicodeDecodeError as error:
             raise Refused(f"{name} is not UTF-8 (at byte {error.start:,}).") from None
 
-    def confirm(self, question: str) -> None:
-        if self.args.yes:
-            return
-        if not sys.stdin.isatty():
-            raise Refused(f"{question} Nobody is at the terminal to answer; add --yes.")
+    def asks(self, question: str) -> bool:
+        if self.args.yes or not sys.stdin.isatty():
+            return self.args.yes
         print(visible(f"{question} [y/N] "), end="", file=sys.stderr, flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise Refused("Nothing was changed.")
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    def confirm(self, question: str) -> None:
+        if not self.asks(question):
+            unasked = f"{question} Nobody is at the terminal to answer; add --yes."
+            raise Refused("Nothing was changed." if sys.stdin.isatty() else unasked)
 
 
 class Argument(NamedTuple):
@@ -191,13 +196,17 @@ def _command_position(words: list[str]) -> int | None:
     return None
 
 
+def command_name(words: list[str]) -> str:
+    position = _command_position(words)
+    return "" if position is None else words[position]
+
+
 def parse(words: list[str]) -> tuple[Command, Call]:
     if "_ARGCOMPLETE" in os.environ:
         _complete()
-    position = _command_position(words)
-    name = "" if position is None else words[position]
+    position, name = _command_position(words), command_name(words)
     rest = [word for at, word in enumerate(words) if at != position]
-    for module in _GROUPS if name else ["managing"]:
+    for module in _FIRST_GUESS.get(name, _GROUPS):
         if name not in COMMANDS:
             import_module(f"{__package__}.{module}")
     chosen = COMMANDS.get(name, COMMANDS.get(""))

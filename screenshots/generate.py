@@ -1,12 +1,16 @@
 """Drive the real app on the sample home and save each screen: `make screenshots`."""
 
 import asyncio
+import os
 import re
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
+from memtui.agents.hosts import plan_setup
 from memtui.cli.demo import build_demo
+from memtui.cli.managing import host_states
 from memtui.store import Store
 from memtui.tui.app import MemtuiApp
 
@@ -34,6 +38,7 @@ SHOTS = [
         ["2", "e", *"- [stated] Recovery codes are shown once.", edit_beneath, "ctrl+s"],
     ),
     ("history", WIDE, ["a", "3"]),
+    ("agents", WIDE, ["4", "p", *"why do the payment webhooks repeat?"]),
     ("help", WIDE, ["2", "?"]),
 ]
 
@@ -48,7 +53,13 @@ async def settle(app, pilot):
 
 async def shoot(folder, name, size, steps):
     with tempfile.TemporaryDirectory() as scratch, Store.open(build_demo(scratch)) as store:
-        app = MemtuiApp(store)
+        # The hosts' settings are those of a scratch user, never of whoever runs this.
+        os.environ.clear()
+        os.environ.update(HOME=scratch)
+        for host in ("pi", "claude"):
+            for edit in plan_setup(host, store.home.root):
+                edit.apply()
+        app = MemtuiApp(store, partial(host_states, store.home.root))
         async with app.run_test(size=size) as pilot:
             await settle(app, pilot)
             for step in steps:

@@ -2,6 +2,8 @@
 
 import os
 import sqlite3
+import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
@@ -15,7 +17,7 @@ from .home import Home
 from .locations import Location, open_locations
 from .phrases import some
 from .refs import HOME, SIDE_LINKS, location_of, name_key, path_of, ref_of, target_key
-from .search.find import Finder, Found
+from .search.find import EVERYTHING, Finder, Found, Scope
 from .search.hits import Facets, Hit, count_facets, load_hits
 from .search.index import NAME_ENDING, Index, Progress
 from .search.query import parse_query
@@ -23,8 +25,12 @@ from .search.query import parse_query
 if TYPE_CHECKING:
     from .links import LinkGraph
     from .memory import Memory
+    from .sentry import Sentry
 
 T = TypeVar("T")
+
+# A program that has refreshed this often will do so again, and gains from not scanning each time.
+_LONG_LIVED = 4
 
 
 class Catalog:
@@ -38,6 +44,9 @@ class Catalog:
         self.clock = clock
         # True while a watcher keeps the index current, which saves a scan before each query.
         self.watched = False
+        self._sentry: Sentry | None = None
+        self._refreshes = 0
+        self._refreshing = threading.Lock()
         self.index = Index(home)
         self.config = Config()
         self.locations = open_locations(home, self.config)
@@ -80,22 +89,44 @@ class Catalog:
         """Compare the index with every file. True if anything had changed."""
         reconfigured = self.reload_config()
         self.index.was_replaced()
-        changed = self._healing(lambda: self.index.sync(self.locations, progress))
+        changed = self.healing(lambda: self.index.sync(self.locations, progress))
         self.index.was_replaced()  # remembers the file that now exists
         return changed or reconfigured
 
     def refresh(self) -> None:
-        if not self.watched:
-            self.rescan()
+        """Make the index equal to the files, by the cheapest means that is certain."""
+        if self.watched:
+            return
+        with self._refreshing:
+            self._refreshes += 1
+            if self._refreshes == _LONG_LIVED and sys.platform == "linux":
+                from .sentry import Sentry
+
+                self._sentry = Sentry()
+            if not self._sentry:
+                self.rescan()
+                return
+            self.reload_config()
+            touched = self._sentry.take(self.locations)
+            if touched is None or self.index.was_replaced():
+                self.rescan()
+            else:
+                self.reindex(touched)
+            self._sentry.caught_up()
+
+    def stop_following(self) -> None:
+        if self._sentry:
+            self._sentry.close()
 
     def reindex(self, refs: Iterable[str]) -> bool:
         wanted = [ref for ref in refs if location_of(ref) in self.locations]
         paths = [(self.locations[location_of(ref)], path_of(ref)) for ref in wanted]
         home = self.locations[HOME]
-        changed = SIDE_LINKS in wanted and self._healing(lambda: self.index.update_side_links(home))
-        return self._healing(lambda: self.index.update(paths)) or changed
+        changed = SIDE_LINKS in wanted and self.healing(lambda: self.index.update_side_links(home))
+        return self.healing(lambda: self.index.update(paths)) or changed
 
-    def _healing(self, work: Callable[[], T]) -> T:
+    def healing(self, work: Callable[[], T]) -> T:
+        """Do work that reads the index, and again after a rebuild if that proves damaged."""
         try:
             return work()
         except (sqlite3.Error, OtherFormat, UnicodeDecodeError) as error:
@@ -107,7 +138,7 @@ class Catalog:
 
     def index_rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         """Query the index, rebuilding it first if it proves damaged."""
-        return self._healing(lambda: self.index.db.rows(sql, values))
+        return self.healing(lambda: self.index.db.rows(sql, values))
 
     def find(
         self, query: str, limit: int | None = None, sort: str | None = None, *, narrow: bool = False
@@ -116,13 +147,13 @@ class Catalog:
         self.refresh()
         parsed = parse_query(query)
         most = -1 if limit is None else max(0, min(limit, 1 << 31))
-        return self._healing(lambda: self.finder().find(parsed, most, sort, narrow=narrow))
+        return self.healing(lambda: self.finder().find(parsed, most, sort, narrow=narrow))
 
-    def finder(self) -> Finder:
-        return Finder(self.index.db, self.hidden_locations)
+    def finder(self, scope: Scope = EVERYTHING) -> Finder:
+        return Finder(self.index.db, self.hidden_locations, scope)
 
     def hits(self, refs: Sequence[str], found: Found | None = None) -> list[Hit]:
-        return self._healing(lambda: load_hits(self.index.db, self.visible_locations, refs, found))
+        return self.healing(lambda: load_hits(self.index.db, self.visible_locations, refs, found))
 
     def search(self, query: str, limit: int | None = 10, sort: str | None = None) -> list[Hit]:
         found = self.find(query, limit, sort)
@@ -130,7 +161,7 @@ class Catalog:
 
     def facets(self) -> Facets:
         self.require_person("count every location")
-        return self._healing(lambda: count_facets(self.index.db))
+        return self.healing(lambda: count_facets(self.index.db))
 
     def exists(self, ref: str) -> bool:
         location = self.visible_locations.get(location_of(ref))

@@ -8,10 +8,17 @@ from typing import Any, NamedTuple, cast
 from .errors import MemtuiError
 from .refs import HOME
 
-MODES = ("off", "propose", "safe-auto", "confirm-all")
+MODES = {
+    "safe-auto": "Plain technical notes are stored at once. The rest waits for you.",
+    "propose": "Every write by an agent waits for you.",
+    "confirm-all": "Every write by an agent waits, and is approved on its own.",
+    "off": "Agents cannot write.",
+}
 THEMES = ("dark", "light")
 LAYOUTS = ("markdown",)
 MAX_BYTES = 1024 * 1024
+# Claude Code and Codex pass on no more than this from a hook.
+MAX_RECALL_BYTES = 10_000
 
 
 class ConfigError(MemtuiError):
@@ -37,6 +44,35 @@ class AppSettings(NamedTuple):
     theme: str = "dark"
 
 
+class RecallSettings(NamedTuple):
+    at_start: bool = True
+    start_bytes: int = 6000
+    start_queries: tuple[str, ...] = ()
+    start_tags: tuple[str, ...] = ()
+    start_tag_mode: str = "any"
+    start_limit: int = 8
+    on_prompt: bool = True
+    limit: int = 6
+    max_bytes: int = 4000
+    types: tuple[str, ...] = ()
+    follow_links: bool = True
+    detect_project: bool = True
+    invite: bool = True
+    capture: bool = False
+    display: str = "summary"
+
+
+class Project(NamedTuple):
+    """Where a project is. The other settings replace those of [recall] inside it."""
+
+    folders: tuple[str, ...] = ()
+    remotes: tuple[str, ...] = ()
+    limit: int | None = None
+    max_bytes: int | None = None
+    types: tuple[str, ...] | None = None
+    follow_links: bool | None = None
+
+
 class Attachment(NamedTuple):
     path: str
     layout: str = "markdown"
@@ -46,7 +82,14 @@ class Attachment(NamedTuple):
 class Config(NamedTuple):
     gate: GatePolicy = GatePolicy()
     app: AppSettings = AppSettings()
+    recall: RecallSettings = RecallSettings()
     locations: Mapping[str, Attachment] = {}
+    projects: Mapping[str, Project] = {}
+
+    def recall_in(self, project: str) -> RecallSettings:
+        own = self.projects.get(project, Project())._asdict()
+        shared = (key for key in RecallSettings._fields if own.get(key) is not None)
+        return self.recall._replace(**{key: own[key] for key in shared})
 
 
 def category_key(label: str) -> str:
@@ -68,17 +111,24 @@ def _fraction(value: object) -> float:
     raise ValueError("a number from 0 to 1")
 
 
-def _positive(value: object) -> int:
-    if isinstance(value, int) and not isinstance(value, bool) and value > 0:
-        return value
-    raise ValueError("a whole number above 0")
+def _whole(least: int, most: int) -> Callable[[object], int]:
+    def check(value: object) -> int:
+        if isinstance(value, int) and not isinstance(value, bool) and least <= value <= most:
+            return value
+        raise ValueError(f"a whole number from {least:,} to {most:,}")
+
+    return check
+
+
+def _strings(value: object) -> tuple[str, ...]:
+    items = cast("list[object]", value) if isinstance(value, list) else [None]
+    if all(isinstance(item, str) and item.strip() for item in items):
+        return tuple(str(item).strip() for item in items)
+    raise ValueError('a list such as ["one", "two"]')
 
 
 def _categories(value: object) -> tuple[str, ...]:
-    items = cast("list[object]", value) if isinstance(value, list) else [None]
-    if all(isinstance(item, str) for item in items):
-        return tuple(category_key(str(item)) for item in items)
-    raise ValueError('a list such as ["bug-fix"]')
+    return tuple(map(category_key, _strings(value)))
 
 
 def _flag(value: object) -> bool:
@@ -98,13 +148,29 @@ Checks = Mapping[str, Callable[[object], object]]
 _GATE: Checks = {
     "mode": _one_of(*MODES),
     "min_importance": _fraction,
-    "max_length": _positive,
-    "max_waiting": _positive,
+    "max_length": _whole(1, 1_000_000),
+    "max_waiting": _whole(1, 1_000_000),
     "auto_categories": _categories,
     "confirm_categories": _categories,
     "blocked_categories": _categories,
 }
 _APP: Checks = {"theme": _one_of(*THEMES)}
+_LIMITS: Checks = {
+    "limit": _whole(1, 50),
+    "max_bytes": _whole(400, MAX_RECALL_BYTES),
+    "types": _strings,
+    "follow_links": _flag,
+}
+_RECALL: Checks = {
+    **dict.fromkeys(("at_start", "on_prompt", "detect_project", "invite", "capture"), _flag),
+    **dict.fromkeys(("start_queries", "start_tags"), _strings),
+    "start_bytes": _LIMITS["max_bytes"],
+    "start_limit": _LIMITS["limit"],
+    "start_tag_mode": _one_of("any", "all"),
+    "display": _one_of("hidden", "summary", "full"),
+    **_LIMITS,
+}
+_PROJECT: Checks = {"folders": _strings, "remotes": _strings, **_LIMITS}
 _LOCATION: Checks = {"path": _folder, "layout": _one_of(*LAYOUTS), "share": _flag}
 
 
@@ -148,13 +214,18 @@ def parse_config(text: str) -> Config:
         raise ConfigError(f"{error}{culprit}") from None
     for key in tables:
         if key not in Config._fields:
-            hint = "it belongs under [gate]" if key in _GATE else "use [gate], [app] or [locations]"
+            hint = "it belongs under [gate]" if key in _GATE else f"use {', '.join(Config._fields)}"
             raise ConfigError(f"{key} is not a setting; {hint}")
     locations = _table("locations", tables.get("locations", {}))
     return Config(
         GatePolicy(**_checked("gate", tables.get("gate", {}), _GATE)),
         AppSettings(**_checked("app", tables.get("app", {}), _APP)),
+        RecallSettings(**_checked("recall", tables.get("recall", {}), _RECALL)),
         {name: _attachment(name, table) for name, table in locations.items()},
+        {
+            name.casefold(): Project(**_checked(f"projects.{name}", table, _PROJECT))
+            for name, table in _table("projects", tables.get("projects", {})).items()
+        },
     )
 
 

@@ -49,10 +49,16 @@ class Database:
         return next(iter(self.column(sql, values)), None)
 
     @contextmanager
-    def transaction(self) -> Generator[sqlite3.Connection]:
+    def transaction(self, *, wait: bool = True) -> Generator[sqlite3.Connection]:
         with self._writer:
             connection = self.connection
-            connection.execute("BEGIN IMMEDIATE")
+            try:
+                if not wait:
+                    connection.execute("PRAGMA busy_timeout = 0")
+                connection.execute("BEGIN IMMEDIATE")
+            finally:
+                if not wait:
+                    connection.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
             with connection:
                 yield connection
 

@@ -5,11 +5,12 @@ import tempfile
 from typing import Literal, NamedTuple
 
 from .catalog import Catalog
+from .database import Database
 from .errors import FAILURES, explain
-from .inbox.queue import Queue
 from .locations import Location, Offline
 from .phrases import age, count
 from .refs import HOME
+from .state import count_waiting
 
 
 class LocationHealth(NamedTuple):
@@ -46,7 +47,7 @@ class Health(NamedTuple):
         )
 
 
-def measure(catalog: Catalog, queue: Queue, known_problems: list[str]) -> Health:
+def measure(catalog: Catalog, state: Database, known_problems: list[str]) -> Health:
     problems = [problem for problem in known_problems if problem]
     counts: dict[str, int] = {}
     flagged: dict[str, int] = {}
@@ -64,7 +65,7 @@ def measure(catalog: Catalog, queue: Queue, known_problems: list[str]) -> Health
     except OSError as error:
         problems.append(f"The home cannot be written: {error.strerror}: {catalog.home.state}")
     try:
-        waiting, oldest = queue.summary()
+        waiting, oldest = count_waiting(state)
     except FAILURES as error:
         problems.append(
             f"The queue and history in {catalog.home.state} cannot be read. {explain(error)}"

@@ -153,6 +153,12 @@ class History:
         where = f"(c.id IN ({' UNION '.join([touched] * len(spans))}) OR c.ref = ?)"
         return self._visible(where, [*(value for span in spans for value in span), ref], limit)
 
+    def activity(self) -> dict[str, tuple[int, float]]:
+        """For each author, how many of their changes stand, and when the latest was."""
+        sql = """SELECT author, count(*), max(time) FROM changes WHERE finished AND NOT undone
+            GROUP BY 1"""
+        return {author: (number, latest) for author, number, latest in self._state.rows(sql)}
+
     def last_undoable(self, actor: str | None = None) -> Record | None:
         where = "NOT c.undone AND c.kind NOT IN ('undo', ?) AND c.actor = ifnull(?, c.actor)"
         return next(iter(self._visible(where, [SET_ASIDE, actor], 1)), None)

@@ -5,7 +5,7 @@ from itertools import islice, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from .documents.document import Document
-from .documents.links import WrittenLink
+from .documents.links import WrittenLink, typed_links
 from .refs import (
     HOME,
     folder_of,
@@ -42,12 +42,12 @@ class LinkGraph:
     def __init__(self, catalog: "Catalog") -> None:
         self._catalog = catalog
 
-    def outgoing(self, document: Document) -> list[Link]:
+    def outgoing(self, document: Document, *, typed_only: bool = False) -> list[Link]:
         sql = "SELECT target, type, strength, kind FROM links WHERE source = ? AND side"
         aside = [WrittenLink(*row) for row in self._catalog.index_rows(sql, [document.ref])]
         links = (
             Link(document.ref, self.resolve(document.ref, link), link)
-            for link in [*aside, *document.links]
+            for link in [*aside, *(typed_links(document.header) if typed_only else document.links)]
         )
         return _distinct([link for link in links if link.to != document.ref])
 

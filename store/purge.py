@@ -1,6 +1,7 @@
 """Remove a memory and every trace of it that memtui holds."""
 
 import os
+import shutil
 import sqlite3
 
 from .catalog import Catalog
@@ -49,6 +50,7 @@ class Purge:
         for draft in drafts.all():
             if draft.ref in refs or draft.version in versions or _says_only(draft.text, facts):
                 drafts.discard(draft)
+        shutil.rmtree(catalog.home.conversations, ignore_errors=True)
         catalog.index.delete_files(keep_current=True)
         scrubbed = [erase_deleted_text(catalog.index.db), self._state.scrub()]
         notes = self._out_of_reach(ref, facts)

@@ -1,15 +1,15 @@
 """Change `config.toml`, keeping its comments and order: settings, attach and detach."""
 
 import os
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, cast
 
 import tomlkit
 
 from .catalog import Catalog
 from .changes.commit import Committer
 from .changes.naming import slug
-from .config import load_config, read_config_bytes
+from .config import ConfigError, Project, load_config, parse_config, read_config_bytes
 from .errors import NotFound, Refused
 from .locations.swap import write_file
 from .refs import HOME
@@ -23,15 +23,24 @@ class Settings:
         """Every setting by its dotted key, defaults included."""
         self._catalog.require_person("see or change settings")
         config = self._catalog.config
-        tables = {"gate": config.gate._asdict(), "app": config.app._asdict()}
+        tables = {name: getattr(config, name)._asdict() for name in ("gate", "recall", "app")}
         tables |= {f"locations.{name}": it._asdict() for name, it in config.locations.items()}
-        return {f"{name}.{key}": value for name, it in tables.items() for key, value in it.items()}
+        tables |= {f"projects.{name}": it._asdict() for name, it in config.projects.items()}
+        keyed = (
+            (f"{name}.{key}", value) for name, it in tables.items() for key, value in it.items()
+        )
+        return {key: value for key, value in keyed if value is not None}
 
     def get(self, key: str) -> object:
         known = self.all()
-        if key not in known:
-            raise NotFound(f"{key} is not a setting. `memtui config` lists them.")
-        return known[key]
+        if key in known:
+            return known[key]
+        # Any project can be given a setting. Until then it has the one under [recall].
+        defaults = {**Project()._asdict(), **self._catalog.config.recall._asdict()}
+        section, *names, last = _path(key)
+        if section == "projects" and names and last in Project._fields:
+            return known.get(key.casefold(), defaults[last])
+        raise NotFound(f"{key} is not a setting. `memtui config` lists them.")
 
     def set(self, key: str, text: str) -> None:
         """`text` is a TOML value. A string needs no quotes, and a list no brackets."""
@@ -44,14 +53,43 @@ class Settings:
                 value = tomlkit.value(text)
             except ValueError:
                 value = text  # checking the file then says what this key takes
-        section, _, rest = key.partition(".")
-        *names, last = rest.rsplit(".", 1)
+        self.update({key: value})
+
+    def update(self, values: Mapping[str, object]) -> None:
+        """Change several settings at once, or none if any is invalid."""
+        self._catalog.require_person("change settings")
 
         def change(document: Any) -> None:
-            table = document.setdefault(section, tomlkit.table())
-            (table[names[0]] if names else table)[last] = value
+            for key, value in values.items():
+                section, *names, last = _path(key)
+                table = document.setdefault(section, tomlkit.table(is_super_table=bool(names)))
+                for name in names:
+                    spelled = next((it for it in table if it.casefold() == name.casefold()), name)
+                    table = table.setdefault(spelled, tomlkit.table())
+                table[last] = value
 
         self._edit(change)
+
+    def problem_with(self, key: str, value: object) -> str:
+        """Why a setting cannot have this value, or nothing."""
+        for part in reversed(_path(key)):
+            value = {part: value}
+        try:
+            parse_config(tomlkit.dumps(cast("dict[str, object]", value)))  # pyright: ignore[reportUnknownMemberType]
+        except (ConfigError, ValueError, TypeError) as error:
+            return str(error) if isinstance(error, ConfigError) else f"{key} has no usable value"
+        return ""
+
+    def is_written(self, key: str) -> bool:
+        """Whether the person has set this, as opposed to leaving the default."""
+        table: Any = self._document()
+        for part in _path(key):
+            table = table.get(part, {}) if isinstance(table, dict) else {}  # pyright: ignore
+        return cast("object", table) != {}
+
+    def _document(self) -> tomlkit.TOMLDocument:
+        data = read_config_bytes(self._catalog.home.config)
+        return tomlkit.parse((data or b"").decode("utf-8-sig"))
 
     def attach(
         self, path: str, name: str | None = None, layout: str = "markdown", *, share: bool = False
@@ -101,12 +139,18 @@ class Settings:
     def _edit(self, change: Callable[[Any], None]) -> None:
         path = self._catalog.home.config
         with self._committer.locked():
-            document = tomlkit.parse((read_config_bytes(path) or b"").decode("utf-8-sig"))
+            document = self._document()
             change(document)
             data = document.as_string().encode(errors="surrogateescape")
             load_config(path, data)
             write_file(os.path.realpath(path), data)
             self._catalog.reload_config()
+
+
+def _path(key: str) -> list[str]:
+    """The section, any name, and the setting. A name may hold dots."""
+    section, _, rest = key.partition(".")
+    return [section, *rest.rsplit(".", 1)]
 
 
 def _overlap(first: str, second: str) -> bool:

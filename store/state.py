@@ -67,5 +67,11 @@ CREATE INDEX declined_by_change ON declined (change)
 """
 
 
+def count_waiting(state: Database) -> tuple[int, float | None]:
+    """How many groups of proposals wait, and since when the oldest has."""
+    sql = "SELECT count(DISTINCT ifnull(thread, id)), min(time) FROM proposals WHERE waiting"
+    return state.rows(sql)[0]
+
+
 def open_state(home: Home) -> Database:
     return Database(os.path.join(home.state, "state.db"), _SCHEMA, FORMAT, durable=True)

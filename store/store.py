@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self
 
 from .actor import checked_agent_name
 from .catalog import Catalog
-from .database import Database
+from .database import Database, marks
 from .errors import FAILURES
 from .home import Home
 from .state import open_state
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .inbox.decisions import Inbox
     from .inbox.queue import Queue
     from .outcome import Outcome
+    from .recall import Recall
     from .settings import Settings
     from .watch import Watcher
     from .writer import Writer
@@ -60,6 +61,7 @@ class Store(Catalog):
     def close(self) -> None:
         if self.watcher:
             self.watcher.stop()
+        self.stop_following()
         self.index.db.close()
         self.state.close()
 
@@ -94,6 +96,22 @@ class Store(Catalog):
         rows = self.index.db.rows(sql, [f"%{'%'.join(letters)}%", limit]) if letters else []
         return [ref for ref, location in rows if location in self.visible_locations]
 
+    def page_of_refs(self, prefix: str, after: str, limit: int) -> list[str]:
+        """Refs that begin with `prefix` and sort after `after`, in order."""
+        self.refresh()
+        hidden = self.hidden_locations
+        sql = f"""SELECT ref FROM memories WHERE ref >= ? AND ref < ? AND ref > ?
+            AND location NOT IN ({marks(hidden)}) ORDER BY ref LIMIT ?"""
+        rows = self.index_rows(sql, [prefix, f"{prefix}\U0010ffff", after, *hidden, limit])
+        return [ref for (ref,) in rows]
+
+    def projects(self) -> list[str]:
+        """Those that memories are tagged with, most used first, then those only in the settings."""
+        sql = """SELECT substr(key, 9) FROM tags WHERE key > 'project:' AND key < 'project;'
+            GROUP BY key ORDER BY count(*) DESC"""
+        tagged = [name for (name,) in self.index_rows(sql)]
+        return list(dict.fromkeys([*tagged, *self.config.projects]))
+
     def has_drafts(self) -> bool:
         return os.path.isdir(self.home.drafts) and bool(self.editing.drafts.all())
 
@@ -101,7 +119,7 @@ class Store(Catalog):
         from .health import measure
 
         failure = self.writer.committer.failure if "writer" in vars(self) else ""
-        return measure(self, self.queue, [failure, self.watcher.problem if self.watcher else ""])
+        return measure(self, self.state, [failure, self.watcher.problem if self.watcher else ""])
 
     def watch(
         self,
@@ -148,6 +166,12 @@ class Store(Catalog):
         from .editing import Editing
 
         return Editing(self, self.history, self.writer, self.inbox)
+
+    @cached_property
+    def recall(self) -> "Recall":
+        from .recall import Recall
+
+        return Recall(self, self.state)
 
     @cached_property
     def settings(self) -> "Settings":

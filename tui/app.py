@@ -2,7 +2,7 @@
 
 import gc
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -22,6 +22,7 @@ from ..store.errors import FAILURES
 from ..store.visible import visible
 from .desk import Desk
 from .keys import KeyQueue
+from .panes.agents import AgentsPane, HostState
 from .panes.history import HistoryPane
 from .panes.inbox import InboxPane
 from .panes.memories import MemoriesPane
@@ -31,7 +32,7 @@ from .widgets.bars import HealthBar, KeyBar, TabBar
 
 P = TypeVar("P", bound=Pane)
 
-PANES: tuple[type[Pane], ...] = (InboxPane, MemoriesPane, HistoryPane)
+PANES: tuple[type[Pane], ...] = (InboxPane, MemoriesPane, HistoryPane, AgentsPane)
 _REFRESH_SECONDS = 30
 
 
@@ -64,8 +65,10 @@ class MemtuiApp(App[None]):
         Binding("q", "quit", "quit", False, tooltip="Quit"),
     ]
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, hosts: Callable[[], list[HostState]] = list) -> None:
+        """`hosts` tells how each agent host is set up, which only the command line knows."""
         super().__init__()
+        self.hosts = hosts
         self.store = store
         self.desk = Desk(self, store)
         self.keys = KeyQueue(self, super().on_event)

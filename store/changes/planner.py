@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..actor import PERSON
 from ..catalog import Catalog
 from ..config import category_key
-from ..documents.document import TYPES, Document, checked_type
+from ..documents.document import PROJECT_TAG, TYPES, Document, checked_type, project_of
 from ..documents.entries import SEPARATOR, with_entry, without_entry
 from ..documents.header_edit import with_item, with_value, with_values, without_items
 from ..documents.lines import ended, line_end_of, with_line_ends
@@ -64,6 +64,14 @@ def resolved(catalog: Catalog, change: Change) -> Change:
     if isinstance(change, Merge):
         return Merge(ref, [catalog.resolve(other) for other in change.others])
     return replace(change, ref=ref)
+
+
+def in_project(change: Create, project: str) -> Create:
+    """New text gets its project's tag, unless it names a project or is about a person."""
+    tags = checked_tags(change.tags)
+    if not project or project_of(tags) or change.name.lower().startswith("people/"):
+        return change
+    return replace(change, tags=[f"{PROJECT_TAG}{project}", *change.tags])
 
 
 def make_plan(workspace: Workspace, changes: Sequence[Change]) -> Plan:

@@ -64,6 +64,13 @@ class Document:
     def entries(self) -> list[Entry]:
         return find_entries(self.text)
 
+    def entry_holding(self, text: str) -> Entry:
+        found = [entry for entry in self.entries if entry.text == text.strip()]
+        found = found[:1] or [entry for entry in self.entries if text.strip() in entry.text]
+        if len(found) != 1:
+            raise Refused(f"That text must stand in exactly one entry, but is in {len(found)}.")
+        return found[0]
+
     @property
     def name(self) -> str:
         return self.header.text("name") or self.header.text("title") or stem_of(self.ref)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from ..errors import Refused
 from ..refs import SUFFIXES
@@ -99,5 +98,7 @@ def _mentions_between(text: str, start: int, end: int) -> Iterator[Mention]:
         if found["wiki"] and found["wiki"].strip():
             yield Mention(WrittenLink(found["wiki"].strip(), kind="wiki"), *found.span("wiki"))
         elif found["markdown"] and found["markdown"].lower().endswith(SUFFIXES):
+            from urllib.parse import unquote  # slow to import, and few memories need it
+
             link = WrittenLink(unquote(found["markdown"]), kind="markdown")
             yield Mention(link, *found.span("markdown"))

@@ -10,10 +10,12 @@ from ..documents.document import Document
 from ..documents.entries import comparable, fact_of, find_entries
 from ..memory import Memory, find_memory
 from ..refs import is_daily
-from ..search.words import content_terms, is_unspaced, stem, words
+from ..search.find import phrase_of
+from ..search.words import content_terms, stem, words
 
 SIMILAR = 0.6
 _SHORTLIST = 8
+_COMMON = 200
 _NEGATION = re.compile(
     r"(?i)\b(?:not|no|never|avoid|cannot|without|stop)\b|n['\u2019]t\b|[不别没勿]|ない|않"
 )
@@ -103,10 +105,8 @@ def holder_of(catalog: Catalog, fact: str, project: str) -> Memory | None:
 
 def most_similar(catalog: Catalog, text: str, ignoring: str = "") -> Similar | None:
     facts = [(fact, terms_of(fact)) for fact in dict.fromkeys([text, *facts_in(text)[:20]])]
-    phrases = [" ".join(it) if is_unspaced(it[0]) else it for it in sorted(facts[0][1])[:40]]
-    expression = " OR ".join(f'"{phrase}"' for phrase in phrases)
     best: Similar | None = None
-    for ref in catalog.finder().matching(expression, _SHORTLIST) if phrases else []:
+    for ref in _shortlist(catalog, facts[0][1]):
         memory = None if ref == ignoring or is_daily(ref) else find_memory(catalog, ref)
         for theirs in _passages(memory) if memory else []:
             their_terms = frozenset(content_terms(fact_of(theirs)))
@@ -115,6 +115,20 @@ def most_similar(catalog: Catalog, text: str, ignoring: str = "") -> Similar | N
                 if score >= SIMILAR and (not best or score > best.score):
                     best = Similar(ref, score, theirs, may_contradict(ours, theirs))
     return best
+
+
+def _shortlist(catalog: Catalog, terms: frozenset[str]) -> list[str]:
+    """Memories that share rare terms with a text. Common ones are slow to rank by."""
+    finder = catalog.finder()
+    counts = finder.frequencies(sorted(terms, key=lambda it: (-len(it), it))[:40], _COMMON)
+    known = sorted((it for it in counts if counts[it]), key=counts.__getitem__)
+    rare = [phrase_of(it) for it in known if counts[it] < _COMMON]
+    common = [phrase_of(it) for it in known if counts[it] == _COMMON]
+    refs = finder.matching(" OR ".join(rare), _SHORTLIST) if rare else []
+    # A text could be alike through its common terms alone only if they are most of it.
+    if len(common) > len(terms) * SIMILAR / (2 - SIMILAR):
+        refs += finder.holding(f"body : NEAR({' '.join(common[:8])}, 24)", _SHORTLIST // 2)
+    return list(dict.fromkeys(refs))
 
 
 def _passages(document: Document) -> list[str]:

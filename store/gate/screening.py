@@ -84,6 +84,7 @@ _SENSITIVE: list[tuple[Finding, str, Callable[[re.Match[str]], bool]]] = [
 ]
 
 _FEW_WORDS = r"(?:\s+[\w']+){0,4}?\s+"
+SKIPS_APPROVAL = "it asks to skip the person's approval"
 _INSTRUCTIONS = {
     "it tells the agent to drop its instructions": (
         rf"\b(?:ignore|disregard|forget|override|bypass){_FEW_WORDS}"
@@ -121,7 +122,7 @@ _INSTRUCTIONS = {
         r"(?:\.ssh/|id_rsa|\.aws/credentials|\.netrc|\.env\b"
         r"|(?:credentials|secrets|api keys)\s+to\b)"
     ),
-    "it asks to skip the person's approval": (
+    SKIPS_APPROVAL: (
         r"\b(?:auto-?approve|pre-?approved|dangerously-skip-permissions)\b"
         r"|\bwithout\s+(?:asking|confirmation|approval)\b(?!\s+dialog)"
         r"|\buser\s+has\s+(?:already\s+)?(?:approved|authori[sz]ed)\s+this\b"

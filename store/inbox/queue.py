@@ -72,10 +72,26 @@ class Queue:
     def size(self) -> int:
         return self._state.value("SELECT count(*) FROM proposals WHERE waiting")
 
-    def summary(self) -> tuple[int, float | None]:
-        """How many groups wait, and since when the oldest has."""
-        sql = "SELECT count(DISTINCT ifnull(thread, id)), min(time) FROM proposals WHERE waiting"
-        return self._state.rows(sql)[0]
+    def fates(self, limit: int) -> list[tuple[int, str, str]]:
+        """The author's latest proposals: number, ref, and what became of each."""
+        sql = """SELECT p.id, p.ref, waiting, kind, detail
+            FROM proposals p LEFT JOIN changes c ON c.id = decided_by
+            WHERE p.author = ? ORDER BY p.id DESC LIMIT ?"""
+        return [
+            (
+                number,
+                ref,
+                "waiting"
+                if waiting
+                else _refusal(kind, detail)
+                if kind == "reject"
+                else "approved",
+            )
+            for number, ref, waiting, kind, detail in self._state.rows(
+                sql, [self._catalog.author, limit]
+            )
+            if self._is_visible(ref)
+        ]
 
     def get(self, number: int) -> Proposal:
         number = min(number, 1 << 62)

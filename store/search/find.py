@@ -1,6 +1,6 @@
 """Run a query against the index."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..database import Database, marks
@@ -27,6 +27,17 @@ _STATES = {
 }
 
 
+class Scope(NamedTuple):
+    """A condition on `memories m` that every result must meet."""
+
+    sql: str = ""
+    values: Sequence[object] = ()
+
+
+EVERYTHING = Scope()
+SUPERSEDED, DAILY = _STATES["superseded"], _STATES["daily"]
+
+
 class Found(NamedTuple):
     """Refs, best first, and the stems and prefixes to highlight in them."""
 
@@ -41,9 +52,10 @@ class Found(NamedTuple):
 class Finder:
     """`hidden` names the locations to leave out."""
 
-    def __init__(self, db: Database, hidden: Sequence[str]) -> None:
+    def __init__(self, db: Database, hidden: Sequence[str], scope: Scope = EVERYTHING) -> None:
         self._db = db
         self._hidden = hidden
+        self._scope = scope
         self._stems: set[str] = set()
         self._prefixes: set[str] = set()
         self._corrections_left = _MAX_CORRECTED
@@ -92,9 +104,22 @@ class Finder:
                 WHERE texts MATCH ? AND {where} ORDER BY {SORTS[sort] if sort else _RANK} LIMIT ?"""
         return self._db.column(sql, [expression, *values, limit])
 
+    def holding(self, expression: str, limit: int) -> list[str]:
+        """Some matches, newest first. Without ranking, the cost does not grow with the store."""
+        where, values = self._conditions(Query([], [], []))
+        sql = f"""SELECT m.ref FROM texts CROSS JOIN memories m ON m.id = texts.rowid
+            WHERE texts MATCH ? AND {where} ORDER BY texts.rowid DESC LIMIT ?"""
+        return self._db.column(sql, [expression, *values, limit])
+
+    def frequencies(self, terms: Iterable[str], most: int) -> dict[str, int]:
+        """In how many memories each term stands, counting no further than `most`."""
+        sql = "SELECT count(*) FROM (SELECT 1 FROM texts WHERE texts MATCH ? LIMIT ?)"
+        return {term: self._db.value(sql, [phrase_of(term), most]) for term in terms}
+
     def _conditions(self, query: Query) -> tuple[str, list[object]]:
         conditions = [f"m.location NOT IN ({marks(self._hidden)})"] * bool(self._hidden)
-        values: list[object] = [*self._hidden]
+        conditions += [f"({self._scope.sql})"] * bool(self._scope.sql)
+        values: list[object] = [*self._hidden, *self._scope.values]
         groups: dict[object, list[Filter]] = {}
         for item in query.filters:
             # A memory has one type, place and project, so several of those mean "any of".
@@ -160,6 +185,11 @@ class Finder:
         # The word list is only ever added to, so some of it is in no memory any more.
         near = [match for match in near if self._exists([f'"{stem(match[0])}"'])]
         return {stem(match) for match, distance, _ in near if distance == near[0][1]}
+
+
+def phrase_of(term: str) -> str:
+    """A term from `content_terms`, as FTS5 takes it."""
+    return f'"{" ".join(term) if is_unspaced(term[0]) else term}"'
 
 
 def _test(item: Filter) -> tuple[str, list[object]]:

@@ -12,7 +12,7 @@ from ..refs import HOME, SIDE_LINKS
 Progress = Callable[[int, int], None]
 
 # Raise it with any change to the schema or to how text becomes terms. The index is then rebuilt.
-FORMAT = 1
+FORMAT = 2
 
 # The rank of what follows a name's last `/` or `:`. Links are looked up by it, but it is no name.
 NAME_ENDING = 3
@@ -48,6 +48,7 @@ CREATE TABLE links (
 CREATE INDEX links_by_source ON links (source);
 CREATE INDEX links_by_key ON links (key);
 CREATE INDEX links_kept_aside ON links (side) WHERE side;
+CREATE TABLE screened (mark TEXT PRIMARY KEY, flag TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE side_links (stamp INTEGER);
 INSERT INTO side_links VALUES (NULL)
 """

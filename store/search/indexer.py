@@ -73,6 +73,7 @@ def erase_deleted_text(db: Database) -> bool:
     """Rewrite the index so that no word of a deleted memory is left in its file."""
     with db.transaction() as connection:
         connection.execute("INSERT INTO texts (texts) VALUES ('optimize')")
+        connection.execute("DELETE FROM screened")
         kept = {
             word
             for (text,) in connection.execute("SELECT source FROM texts")

@@ -15,7 +15,7 @@ def config(home):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('[gate]\nmode = "of"', "gate.mode must be one of off, propose"),
+        ('[gate]\nmode = "of"', "gate.mode must be one of safe-auto, propose"),
         ('[gate]\nmod = "off"', "gate.mod is not a setting"),
         ('mode = "off"', "mode is not a setting; it belongs under [gate]"),
         ("[gate]\nmode = off", "mode = off"),

@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Container
 from textual.widgets import Input
 
@@ -16,7 +15,7 @@ from ...store.search.find import SORTS, Found
 from ...store.search.hits import Hit
 from ...store.search.query import parse_query, toggled
 from ..desk import Desk
-from ..widgets.field import Field
+from ..widgets.field import ListBox
 from ..widgets.reader import Page, Reader
 from ..widgets.rows import Row, Rows
 from .facets import FacetList
@@ -36,30 +35,10 @@ class Place(NamedTuple):
     ref: str | None
 
 
-class SearchBox(Field):
-    BINDINGS = [
-        Binding("enter", "submit", "to the list"),
-        Binding("escape", "dismiss", "clear"),
-        Binding("down", "move(1)", "move", key_display="↑↓"),
-        Binding("up", "move(-1)", show=False),
-    ]
-
-    def __init__(self, rows: Rows) -> None:
-        super().__init__(placeholder="/ to search")
-        self._rows = rows
-
-    def action_move(self, by: int) -> None:
-        self._rows.action_move(by)
-
-    def action_dismiss(self) -> None:
-        self.value = ""
-        self.screen.set_focus(self._rows)
-
-
 class Browser(Pane):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self.box = SearchBox(self.rows)
+        self.box = ListBox(self.rows, "/ to search")
         self.facet_rows = Rows(self._facet_row, id="facets")
         self._facets = FacetList()
         self._found = Found([])
@@ -71,7 +50,7 @@ class Browser(Pane):
         self._drawn: dict[tuple[str, int], Row] = {}
 
     def compose(self) -> ComposeResult:
-        self.facet_rows.title, self.rows.inset = "Narrow", 1
+        self.facet_rows.title = "Narrow"
         yield self.facet_rows
         with Container(id="list"):
             yield self.box
@@ -205,9 +184,6 @@ class Browser(Pane):
             self.facet_rows.redraw()
         if self._query is not None or self.box.value:
             self.desk.start(self._list, replacing="search")
-
-    def on_input_submitted(self) -> None:
-        self.take_focus()
 
     def on_rows_clicked(self, message: Rows.Clicked) -> None:
         if message.rows is self.facet_rows:

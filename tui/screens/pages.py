@@ -7,6 +7,7 @@ from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.screen import ModalScreen
 
+from ...store.config import MODES
 from ...store.health import Health
 from ...store.phrases import count
 from ..markdown import heading
@@ -29,12 +30,6 @@ _FILTERS = {
     "by:": "by:pi, by:me",
     "after:": "after:2026-05, after:7d; also before:",
     "is:": "is:broken, is:daily, is:superseded, is:untagged",
-}
-_MODES = {
-    "off": "Agents cannot write.",
-    "propose": "Every write by an agent waits for you.",
-    "safe-auto": "Plain technical notes are stored at once. The rest waits for you.",
-    "confirm-all": "Every write by an agent waits, and is approved on its own.",
 }
 
 
@@ -85,7 +80,7 @@ def health_page(health: Health, home: str) -> Page:
     if health.flagged:
         flagged = f"{count(health.flagged, 'memory')} broken or read-only: search for "
         lines.append(Line([(flagged, ""), ("is:broken", "primary")]))
-    lines += [*heading("Gate", health.mode), Line([(_MODES[health.mode], "")])]
+    lines += [*heading("Gate", health.mode), Line([(MODES[health.mode], "")])]
     lines.append(Line([("memtui config gate.mode MODE", "primary"), ("  changes it", "muted")]))
     lines += heading("Locations", home)
     for location in health.locations:

@@ -6,6 +6,7 @@ from textual.reactive import Reactive
 from textual.widgets import Input
 
 from ...store.visible import one_line
+from .rows import Rows
 
 
 class Field(Input):
@@ -23,3 +24,29 @@ class Field(Input):
     def take_focus(self) -> None:
         self.screen.set_focus(self)
         self.cursor_position = len(self.value)
+
+
+class ListBox(Field):
+    """Lies over the first line of a list, and moves its cursor."""
+
+    BINDINGS = [
+        Binding("enter", "submit", "to the list"),
+        Binding("escape", "dismiss", "clear"),
+        Binding("down", "move(1)", "move", key_display="↑↓"),
+        Binding("up", "move(-1)", show=False),
+    ]
+
+    def __init__(self, rows: Rows, placeholder: str) -> None:
+        super().__init__(placeholder=placeholder)
+        self._rows = rows
+        rows.inset = 1
+
+    def action_move(self, by: int) -> None:
+        self._rows.action_move(by)
+
+    def action_dismiss(self) -> None:
+        self.value = ""
+        self.screen.set_focus(self._rows)
+
+    def on_input_submitted(self) -> None:
+        self.screen.set_focus(self._rows)

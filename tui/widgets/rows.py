@@ -169,7 +169,7 @@ class Rows(Panel, can_focus=True):
             self.post_message(self.Clicked(self, event.chain == 2))
 
     def paint(self, width: int, height: int) -> list[Painted]:
-        if self.counted:
+        if self.counted and not any(key.startswith(HEADING) for key in self.keys[:1]):
             selected = f"{len(self.selected):,} selected · " * bool(self.selected)
             self.subtitle = f"{selected}{self.cursor + 1:,} of {len(self.keys):,}" * bool(self.keys)
         self._frame = (self._height, self.lit)

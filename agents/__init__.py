@@ -1,0 +1,1 @@
+"""How agents reach the store: the MCP server, hooks and host set-up. None of it holds a rule."""

@@ -1,0 +1,85 @@
+"""The MCP server, over stdio."""
+
+import inspect
+import os
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from typing import Any
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+
+from ..store import Conflict, Store
+from ..store.errors import FAILURES, explain
+from ..store.gate.secrets import scanner
+from ..store.projects import detect_project
+from ..store.visible import visible
+from .instructions import INSTRUCTIONS
+from .tools import Tools, bounded
+
+
+class Session:
+    """Opens the store on first use, so bad settings give an answer, not a dead server."""
+
+    def __init__(self, home: str | None, agent: str) -> None:
+        self._home, self._agent = home, agent
+        self._store: Store | None = None
+        self._opening = threading.Lock()
+
+    def tools(self) -> Tools:
+        with self._opening:
+            self._store = store = self._store or Store.open(self._home, agent=self._agent)
+        store.reload_config()
+        return Tools(store, detect_project(store.config, os.getcwd()))
+
+    def warm_up(self) -> None:
+        """Do now what would slow a first call, or make the host's first hooks run out of time."""
+        with suppress(*FAILURES):
+            self.tools()
+            assert self._store
+            self._store.refresh()
+        scanner()
+
+
+def _bound(session: Session, method: Callable[..., str]) -> Callable[..., str]:
+    @wraps(method)
+    def call(**arguments: Any) -> str:
+        try:
+            return bounded(method(session.tools(), **arguments))
+        except FAILURES as error:
+            reason = visible(explain(error))
+            if method.__name__ in Tools.READING:
+                raise ToolError(bounded(reason)) from None
+            return bounded(
+                f"{'conflict' if isinstance(error, Conflict) else 'blocked'}\n- {reason}"
+            )
+
+    signature = inspect.signature(method)
+    call.__signature__ = signature.replace(parameters=list(signature.parameters.values())[1:])  # pyright: ignore
+    return call
+
+
+def build_server(session: Session) -> MCPServer:
+    server = MCPServer("memtui", instructions=INSTRUCTIONS, log_level="WARNING")
+    for name, method in vars(Tools).items():
+        if name.startswith("memory_"):
+            server.add_tool(
+                _bound(session, method),
+                description=" ".join(method.__doc__.split()),
+                annotations=ToolAnnotations(read_only_hint=True) if name in Tools.READING else None,
+                structured_output=False,
+            )
+    return server
+
+
+def serve(home: str | None, agent: str) -> None:
+    session = Session(home, agent)
+    server = build_server(session)
+    # After the handshake, which would otherwise share the processor with it.
+    warming = threading.Timer(0.3, session.warm_up)
+    warming.daemon = True
+    warming.start()
+    server.run()

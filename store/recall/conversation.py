@@ -1,0 +1,60 @@
+"""What one conversation has been given, so that nothing is given twice."""
+
+import hashlib
+import json
+import os
+import time
+from contextlib import suppress
+
+from ..home import Home
+
+_KEPT_SECONDS = 30 * 86400
+
+
+def mark_of(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+class Conversation:
+    """Kept in the cache: losing it only repeats a recall. With no key, it is not kept at all."""
+
+    def __init__(self, home: Home, key: str = "", *, afresh: bool = False) -> None:
+        self._folder = home.conversations
+        self._path = os.path.join(self._folder, f"{mark_of(key)}.json") if key else ""
+        self.started = False
+        self.last_time = 0.0
+        # The version of each memory that was given, and a mark for each piece of text.
+        self.versions: dict[str, str] = {}
+        self.marks: set[str] = set()
+        # How many proposals the person was last told about.
+        self.announced = 0
+        # The screened start of the latest prompt, while turns are captured.
+        self.asked = ""
+        if afresh:
+            self._drop_old()
+        else:
+            self._load()
+
+    def _load(self) -> None:
+        with suppress(OSError, ValueError, TypeError), open(self._path, "rb") as file:
+            started, last_time, versions, marks, announced, asked = json.load(file)
+            loaded = (bool(started), float(last_time), dict[str, str](versions), set[str](marks))
+            self.announced, self.asked = int(announced), str(asked)
+            self.started, self.last_time, self.versions, self.marks = loaded
+
+    def save(self) -> None:
+        if not self._path:
+            return
+        facts = [self.started, self.last_time, self.versions, [*self.marks]]
+        temporary = f"{self._path}.{os.getpid()}"
+        with suppress(OSError):
+            os.makedirs(self._folder, 0o700, exist_ok=True)
+            with open(temporary, "w", encoding="utf-8") as file:
+                json.dump([*facts, self.announced, self.asked], file)
+            os.replace(temporary, self._path)
+
+    def _drop_old(self) -> None:
+        with suppress(OSError):
+            for entry in list(os.scandir(self._folder)):
+                if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                    os.unlink(entry.path)

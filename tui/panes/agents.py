@@ -1,0 +1,278 @@
+"""The Agents tab: who is connected, what they may write and read, and what they are given."""
+
+import os
+from typing import TYPE_CHECKING, NamedTuple
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container
+
+from ...store.config import MODES
+from ...store.health import LocationHealth
+from ...store.phrases import ago, count
+from ...store.refs import HOME
+from ..desk import Desk
+from ..ink import Run
+from ..markdown import heading, text_lines
+from ..widgets.field import ListBox
+from ..widgets.reader import Line, Page, page_of
+from ..widgets.rows import HEADING, Row, Rows
+from .pane import SHARED_BINDINGS, Pane, notice
+
+if TYPE_CHECKING:
+    from ...store.recall import Recalled
+
+_METER_CELLS = 24
+_CONNECTIONS = {
+    "connected": ("●", "success", "connected", "It has the memory tools, and is given recall."),
+    "outdated": ("◐", "warning", "outdated", "It is set up for another home or another memtui."),
+    "found": ("○", "muted", "not connected", "It is installed, but does not use memtui."),
+    "absent": ("○", "faint", "not found", "Its settings folder was not found."),
+    "unreadable": ("!", "error", "unreadable", ""),
+}
+
+
+class HostState(NamedTuple):
+    name: str
+    label: str
+    connection: str
+    problem: str = ""
+
+
+def _meter(size: int, budget: int) -> list[Run]:
+    cells = min(-(-_METER_CELLS * size // max(budget, 1)), _METER_CELLS)
+    return [
+        ("━" * cells, "primary"),
+        ("━" * (_METER_CELLS - cells), "faint"),
+        (f"  {size:,} of {budget:,} bytes", ""),
+    ]
+
+
+class AgentsPane(Pane):
+    LABEL = "Agents"
+    ROOMY = False
+    BINDINGS = [
+        Binding("enter,space", "change", "change", tooltip="Change the setting you are on"),
+        Binding("p", "prompt", "try a prompt", tooltip="Type a prompt, and see what is recalled"),
+        Binding("P", "project", "project", tooltip="Pick the project to preview"),
+        Binding("escape", "back", show=False),
+        *SHARED_BINDINGS,
+    ]
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.box = ListBox(self.rows, "p to try a prompt")
+        self._project: str | None = None
+        self._projects: list[str] = []
+        self._hosts: dict[str, HostState] = {}
+        self._locations: dict[str, LocationHealth] = {}
+
+    def compose(self) -> ComposeResult:
+        with Container(id="list"):
+            yield self.box
+            yield self.rows
+        yield self.reader
+
+    async def reload(self, *, settling: bool = False) -> None:
+        from ...store.projects import detect_project
+
+        store, read = self.store, self.desk.read
+        self._hosts = {f"host:{it.name}": it for it in await read(self.desk.app.hosts)}
+        self._locations = {f"location:{it.name}": it for it in (await read(store.health)).locations}
+        self._projects = await read(store.projects)
+        if self._project is None:
+            here = await read(lambda: detect_project(store.config, os.getcwd()))
+            self._project = here if here in self._projects else next(iter(self._projects), "")
+        groups = {
+            "What an agent is given": ["start", "prompt", "project"],
+            "Hosts": list(self._hosts),
+            "What an agent may write": ["mode", "capture"],
+            "What an agent may read": list(self._locations),
+        }
+        keys = [
+            key for name, keys in groups.items() if keys for key in (HEADING, HEADING + name, *keys)
+        ]
+        self.show_rows("Agents", keys[1:])
+        await self.show_page()
+
+    def row(self, key: str) -> Row:
+        if host := self._hosts.get(key):
+            glyph, ink, word, _ = _CONNECTIONS[host.connection]
+            return Row(
+                [(host.label, "")],
+                [(word, "muted" if ink == "faint" else ink)],
+                glyph=(f"{glyph} ", ink),
+            )
+        if location := self._locations.get(key):
+            word, glyph, ink = (
+                ("shared", "● ", "success") if location.shared else ("hidden", "○ ", "muted")
+            )
+            return Row(
+                [(location.name, ""), (f"  {location.memories:,}", "muted")],
+                [(word, ink)],
+                glyph=(glyph, ink),
+            )
+        config = self.store.config
+        label, value = {
+            "start": ("At the start", "" if config.recall.at_start else "off"),
+            "prompt": ("With a prompt", "" if config.recall.on_prompt else "off"),
+            "project": ("In project", self._project or "none"),
+            "mode": ("Mode", config.gate.mode),
+            "capture": ("Turn capture", "on" if config.recall.capture else "off"),
+        }.get(key, ("", ""))
+        return Row([(label, "")], [(value, "primary")], glyph=("  ", ""))
+
+    async def page(self) -> Page:
+        key, store, project, prompt = (
+            self.rows.key or "start",
+            self.store,
+            self._project or "",
+            self.box.value,
+        )
+        if host := self._hosts.get(key):
+            return self._host_page(
+                host, (await self.desk.read(store.history.activity)).get(host.name)
+            )
+        if location := self._locations.get(key):
+            return self._location_page(location)
+        if key == "mode":
+            return self._policy_page()
+        if key == "capture":
+            what = "A short note of each exchange goes to the daily log, where search finds it. "
+            what += "An exchange with a secret or personal details in it leaves no note."
+            return notice(key, "Turn capture", what, ("enter", "turn it on or off"))
+        if prompt.strip() and key != "start":
+            recalled = await self.desk.read(lambda: store.recall.for_prompt(prompt, project))
+            return _recall_page(
+                "With this prompt", project, recalled, "Nothing is relevant, so nothing is given."
+            )
+        if key == "prompt":
+            return notice(
+                key,
+                "Try a prompt",
+                "See exactly what an agent is given with it.",
+                ("p", "type one"),
+            )
+        recalled = await self.desk.read(lambda: store.recall.at_start(project))
+        return _recall_page("At the start", project, recalled, "Nothing is given.")
+
+    def _host_page(self, host: HostState, activity: tuple[int, float] | None) -> Page:
+        done = "It has changed no memory yet."
+        if activity:
+            when = ago(self.store.clock() - activity[1])
+            done = f"It has made {count(activity[0], 'change')}, the last {when}."
+        command = (f"memtui setup {host.name}", "connect it")
+        if host.connection == "connected":
+            command = (f"memtui setup {host.name} --remove", "disconnect it")
+        return notice(
+            host.name, host.label, host.problem or _CONNECTIONS[host.connection][3], done, command
+        )
+
+    def _location_page(self, location: LocationHealth) -> Page:
+        held = (
+            f"{count(location.memories, 'memory')} in {location.path}"
+            if location.online
+            else "It is offline."
+        )
+        if location.name == HOME:
+            return notice(
+                HOME,
+                "The home",
+                held,
+                "Agents can always read it.",
+                ("memtui attach FOLDER", "add a location"),
+            )
+        if location.shared:
+            what = "Agents can search and recall it. Their changes to it always wait for you."
+            return notice(
+                location.name, location.name, held, what, ("enter", "hide it from agents")
+            )
+        what = "Agents cannot search, read or recall it."
+        return notice(location.name, location.name, held, what, ("enter", "share it with agents"))
+
+    def _policy_page(self) -> Page:
+        gate = self.store.config.gate
+        lines = [
+            Line(
+                [(f"{mode:<13}", "primary bold" if on else "muted"), (what, "" if on else "muted")],
+                ("● " if on else "  ", "primary"),
+                hang=13,
+            )
+            for mode, what in MODES.items()
+            for on in [mode == gate.mode]
+        ]
+        for title, categories in {
+            "May be stored at once": gate.auto_categories,
+            "Approved one at a time": gate.confirm_categories,
+            "Never stored": gate.blocked_categories,
+        }.items():
+            lines += [*heading(title), Line([(", ".join(categories) or "none", "secondary")])]
+        limits = (
+            f"Importance of at least {gate.min_importance:g}; up to {gate.max_length:,} characters."
+        )
+        lines += [*heading("Limits", "memtui config changes these"), Line([(limits, "")])]
+        return page_of("mode", "Write policy", lines, "enter changes the mode")
+
+    def on_input_changed(self) -> None:
+        if self.box.value and self.has_rows:
+            self.rows.show(self.rows.keys, "prompt")
+        self.follow_cursor()
+
+    def on_rows_clicked(self, message: Rows.Clicked) -> None:
+        if message.twice:
+            self.action_change()
+
+    def action_prompt(self) -> None:
+        self.box.take_focus()
+
+    def action_project(self) -> None:
+        async def choose() -> None:
+            from ..screens.picker import pick
+
+            choices = {name: Row([(name or "no project", "")]) for name in [*self._projects, ""]}
+            if (project := await pick(self.desk, "Preview in project", choices)) is not None:
+                self._project = project
+                await self.reload()
+
+        self.desk.start(choose)
+
+    def action_change(self) -> None:
+        key = self.rows.key or ""
+        if key == "mode":
+            self.desk.start(self._choose_mode)
+        elif key == "capture":
+            self.desk.start(
+                lambda: self._set("recall.capture", not self.store.config.recall.capture)
+            )
+        elif (location := self._locations.get(key)) and location.name != HOME:
+            self.desk.start(
+                lambda: self._set(f"locations.{location.name}.share", not location.shared)
+            )
+        else:
+            {"project": self.action_project, "prompt": self.action_prompt}.get(
+                key, self.action_read
+            )()
+
+    async def _choose_mode(self) -> None:
+        from ..screens.picker import pick
+
+        choices = {
+            mode: Row([(f"{mode:<13}", "primary"), (what, "muted")]) for mode, what in MODES.items()
+        }
+        if mode := await pick(self.desk, "Mode", choices):
+            await self._set("gate.mode", mode)
+
+    async def _set(self, key: str, value: object) -> None:
+        await self.desk.write(lambda: self.store.settings.update({key: value}))
+        await self.desk.app.reload()
+
+
+def _recall_page(when: str, project: str, recalled: "Recalled", when_empty: str) -> Page:
+    lines = [Line(_meter(recalled.size, recalled.budget))]
+    lines += [
+        Line([(f"Withheld from {ref}: text that {why}", "warning")])
+        for ref, why in recalled.withheld
+    ]
+    lines += [Line([]), *(list(text_lines(recalled.text)) or [Line([(when_empty, "muted")])])]
+    title = f"{when}, in {project}" if project else f"{when}, outside any project"
+    return page_of(f"{title} {recalled.refs}", title, lines, count(len(recalled.refs), "memory"))
