@@ -118,7 +118,7 @@ def build_demo(folder: str) -> str:
     )
     for hours, wording in (
         (8, "Payment webhooks are retried five times with exponential backoff."),
-        (5, "Failed payment webhooks get retried five times, with backoff."),
+        (5, "Webhooks are retried five times, with exponential backoff."),
     ):
         write(
             hours,

@@ -5,6 +5,7 @@ import sys
 from ..store import Refused
 from ..store.search.find import SORTS
 from ..store.search.hits import Hit
+from ..store.search.query import parse_query
 from ..store.visible import one_line, visible
 from . import output
 from .parsing import REF, Call, argument, command, positive
@@ -52,6 +53,8 @@ def list_memories(call: Call) -> None:
     memtui list is:broken
     """
     filters = " ".join(call.args.filters)
+    if parse_query(filters).has_text:
+        call.parser.error(f"not a filter: {filters}. `memtui search --help` lists the filters.")
     empty = "No memories yet. Add one with `memtui add TEXT`, or `memtui attach FOLDER`."
     hits = call.store.search(filters, None, call.args.sort or "name")
     _print_hits(call, hits, "No memory matches." if filters else empty)

@@ -137,7 +137,7 @@ def _headline(outcome: "Outcome", *, dry_run: bool) -> str:
     if status == "duplicate":
         return "duplicate, so nothing was written"
     if dry_run:
-        return f"would be {status}: {ref}"
+        return f"would change {ref}" if status == "stored" else f"would be {status}: {ref}"
     if number is None:
         return outcome.summary or f"{status} {ref}"
     if status == "queued":

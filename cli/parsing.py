@@ -231,10 +231,24 @@ def parse(words: list[str]) -> tuple[Command, Call]:
         # Intermixed parsing formats the usage line first, which a one-shot search need not pay for.
         args, more = parser.parse_known_args(words)
         args.query += more
+        if "--" not in rest:
+            _refuse_misspelled_options(parser, words, options)
     else:
         args = parser.parse_intermixed_args(words)
     vars(args).update({key: _unmarked(value) for key, value in vars(args).items()})
     return chosen, Call(args, parser)
+
+
+def _refuse_misspelled_options(parser: Parser, words: list[str], options: set[str]) -> None:
+    """`--force` is something to look for, but `--jsno` is a slip."""
+    if any(word.startswith(f"{_LITERAL}--") for word in words):
+        from difflib import get_close_matches
+
+        for word in (word.removeprefix(_LITERAL) for word in words if word.startswith(_LITERAL)):
+            for near in get_close_matches(word, options, 1, 0.8):
+                parser.error(
+                    f"{word} is not an option. Did you mean {near}? To find it, put -- first."
+                )
 
 
 def _with_text_marked(words: list[str], options: set[str], *, takes_query: bool) -> list[str]:

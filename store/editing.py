@@ -39,6 +39,13 @@ class Editing:
             raise Refused(f"{memory.ref} is read-only: {memory.read_only}.")
         return Draft("edit", memory.ref, memory.text, memory.text)
 
+    def begin_new(self, name: str) -> Draft:
+        """The name is tried first, since it cannot be changed in the editor."""
+        trial = self._writer.write([Create("text", name)], dry_run=True, allow_secrets=True)
+        if trial.failed:
+            raise Refused(" ".join(trial.reasons))
+        return Draft("new", name, None, "")
+
     def begin_proposal(self, review: Review) -> Draft:
         """The memory as the proposal would leave it; in a conflict, as the memory is now."""
         number, main = review.proposal.id, review.plan and review.plan.main
@@ -55,7 +62,8 @@ class Editing:
         """The draft stays on disk unless the save succeeds."""
         if has_markers(draft.text) and not has_markers(draft.base or ""):
             return Outcome("blocked", reasons=["Remove the <<<<<<< and >>>>>>> lines first."])
-        if draft.proposal is not None:
+        # If the proposal was decided elsewhere meanwhile, the text is saved as a plain edit.
+        if draft.proposal is not None and self._inbox.is_waiting(draft.proposal):
             outcome = self._inbox.approve_edited(
                 draft.proposal, draft.text, draft.version, allow_secrets=allow_secrets
             )
@@ -67,11 +75,13 @@ class Editing:
 
     def clash(self, draft: Draft) -> Clash | None:
         memory = find_memory(self._catalog, draft.ref)
-        if draft.base is None or (memory and memory.version == draft.version):
+        unchanged = draft.version == (memory.version if memory else None)
+        if unchanged or draft.purpose in ("new", "correct"):
             return None
         if not memory:
+            self._catalog.location_for(draft.ref).check()  # offline is not deleted
             return Clash(draft, None, Merged(draft.text, 0))
-        return Clash(draft, memory.text, merge(draft.base, draft.text, memory.text))
+        return Clash(draft, memory.text, merge(draft.base or "", draft.text, memory.text))
 
     def resolve(self, clash: Clash, choice: str) -> Draft:
         """The draft to go on with after `mine`, `theirs`, or a merge. Neither text is dropped.
@@ -94,6 +104,7 @@ class Editing:
     def in_outside_editor(self, draft: Draft) -> Draft:
         """Open `$VISUAL` or `$EDITOR` on the draft, wait, and return what it holds then."""
         chosen = os.environ.get("VISUAL") or os.environ.get("EDITOR") or _installed_editor()
+        untouched = not os.path.exists(self.drafts.path(draft))
         self.drafts.keep(draft)
         path = self.drafts.path(draft)
         try:
@@ -102,7 +113,7 @@ class Editing:
         except (OSError, ValueError) as error:
             failure = f"Cannot start {chosen} ({getattr(error, 'strerror', error)})"
         edited = replace(draft, text=self.drafts.text(draft))
-        if edited.text in (draft.base, ""):
+        if edited.text in (draft.base, "") or (untouched and edited.text == draft.text):
             self.drafts.discard(draft)
         elif failure:
             failure += f". Your text is kept in {path}"
@@ -120,6 +131,8 @@ def _change_for(draft: Draft) -> Create | Correct | Replace:
 
 
 def _installed_editor() -> str:
+    if not os.isatty(0):
+        raise MemtuiError("There is no terminal for an editor. Give the new text with --file.")
     if editor := next(filter(shutil.which, ("nano", "vi", "notepad")), None):
         return editor
     raise MemtuiError("No editor was found. Set $EDITOR.")

@@ -55,6 +55,9 @@ def measure(catalog: Catalog, state: Database, known_problems: list[str]) -> Hea
     try:
         catalog.reload_config()
         catalog.refresh()
+    except FAILURES as error:
+        problems.append(explain(error))
+    try:
         grouped = "SELECT location, count(*) FROM memories {} GROUP BY location"
         counts = dict(catalog.index.db.rows(grouped.format("")))
         flagged = dict(catalog.index.db.rows(grouped.format("WHERE problem != ''")))

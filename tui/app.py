@@ -17,7 +17,7 @@ from textual.containers import Container
 from textual.message import Message
 from textual.screen import Screen
 
-from ..store import Store
+from ..store import Refused, Store
 from ..store.errors import FAILURES
 from ..store.visible import visible
 from .desk import Desk
@@ -138,6 +138,7 @@ class MemtuiApp(App[None]):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.clear_notifications()
             self.keys.put(event)
         else:
             await super().on_event(event)
@@ -207,6 +208,11 @@ class MemtuiApp(App[None]):
 
     def action_undo(self) -> None:
         async def undo() -> None:
+            if self.desk.just_purged:
+                self.desk.just_purged = False
+                raise Refused(
+                    "A purge cannot be undone. Press u again to undo the change before it."
+                )
             outcome = await self.desk.change(lambda: self.store.undo(mine=True))
             if outcome.ref and not outcome.failed:
                 self.pane.point_at(outcome.ref)
@@ -232,6 +238,9 @@ class MemtuiApp(App[None]):
 
         self.desk.start(lambda: self.desk.ask(PageScreen(help_page(self.pane, self))))
 
+    def action_help_quit(self) -> None:
+        self.desk.tell("Press q to quit, or ctrl+q from anywhere.")
+
     def action_theme(self) -> None:
         name = "light" if self.current_theme.dark else "dark"
         self.theme = THEMES[name].name
@@ -242,7 +251,9 @@ class MemtuiApp(App[None]):
             return
         for owner in (self.pane, self):
             for binding in owner.BINDINGS:
-                if isinstance(binding, Binding) and binding.tooltip:
+                if not isinstance(binding, Binding) or not binding.tooltip:
+                    continue
+                if owner.check_action(binding.action.partition("(")[0], ()):
                     key = binding.key_display or binding.key.partition(",")[0]
                     run = partial(self.run_action, binding.action, owner)
                     yield SystemCommand(binding.tooltip, f"Key: {key}", run)

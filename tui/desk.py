@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from textual.notifications import SeverityLevel
 from textual.screen import Screen
 from textual.worker import Worker, get_current_worker  # pyright: ignore[reportUnknownVariableType]
 
@@ -29,6 +30,7 @@ class Desk:
         self._reader = ThreadPoolExecutor(1, "memtui-read")
         # One thread, so that writes land in the order of the keys that asked for them.
         self._writer = ThreadPoolExecutor(1, "memtui-write")
+        self.just_purged = False
         self._working: set[Worker[None]] = set()
 
     def close(self) -> None:
@@ -111,16 +113,19 @@ class Desk:
         if outcome.failed:
             self.complain("\n".join(outcome.reasons))
             return
+        self.just_purged = outcome.status == "purged"
         said = summary or outcome.summary
         if said:
-            undoable = outcome.change and not said.startswith("undone")
+            undoable = outcome.change and not said.startswith("undid")
             hint = [("  u", "primary bold"), (" undo", "muted")] if undoable else []
             self.app.health_bar.flash([(said[0].upper() + said[1:], ""), *hint])
         if outcome.reasons:
             self.tell("\n".join(outcome.reasons))
 
-    def tell(self, text: str) -> None:
-        self.app.notify(visible(text), markup=False, timeout=6)
+    def tell(self, text: str, severity: SeverityLevel = "information") -> None:
+        """One message at a time. The next key clears it."""
+        self.app.clear_notifications()
+        self.app.notify(visible(text), markup=False, severity=severity, timeout=10)
 
     def complain(self, text: str) -> None:
-        self.app.notify(visible(text), markup=False, severity="error", timeout=10)
+        self.tell(text, "error")

@@ -72,6 +72,14 @@ class _Edit:
         from .screens.editor import EditorScreen
 
         edited = self._in_outside_editor() if outside else None
+        if edited and not self._unsaved and edited.text == self._draft.text:
+            if edited.purpose != "proposal":
+                return None
+            question = Choice(
+                "Nothing was edited", "Approve the proposal as it is?", {"y": "approve"}
+            )
+            if await self._desk.ask(question) != "y":
+                return None
         while True:
             if not edited:
                 editor = EditorScreen(

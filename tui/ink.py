@@ -94,7 +94,7 @@ def _breaks(text: str, first_width: int, width: int) -> Iterator[int]:
         needed = cell_len(word.rstrip(" ") or word)
         if needed <= room:
             room -= cell_len(word)
-        elif needed <= width // 2:
+        elif needed <= (width if word.isascii() else width // 2):
             yield at
             room = width - cell_len(word)
         else:

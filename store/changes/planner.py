@@ -191,6 +191,8 @@ def _correct(workspace: Workspace, change: Correct) -> str:
     old = workspace.document(change.ref)
     if change.ref in ALWAYS_LOADED or is_daily(change.ref):
         raise Refused(f"{change.ref} has a fixed place, so it is edited rather than corrected.")
+    if Document("", change.text.encode()).body.split() == old.body.split():
+        raise Refused(f"The correction says the same as {change.ref}.")
     new = Create(change.text, change.name, **change.labels)
     if not Document("", change.text.encode()).header.present:
         new = replace(

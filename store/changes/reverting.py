@@ -19,7 +19,7 @@ def plan_undo(workspace: Workspace, history: History, record: Record) -> Plan:
         workspace.put(step.ref, _reverted(step, workspace.data(step.ref)))
     workspace.origins = {step.origin: step.ref for step in steps if step.origin}
     ref = next((step.origin for step in steps if step.origin), record.ref)
-    return Plan("undo", ref, workspace.steps(), f"(change {record.id})")
+    return Plan("undo", ref, workspace.steps(), f"({record.verb}, change {record.id})")
 
 
 def _reverted(step: Step, current: bytes | None) -> bytes | None:

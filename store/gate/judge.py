@@ -31,6 +31,7 @@ from .screening import find_instructions, find_sensitive
 from .secrets import new_secrets
 
 INJECTION = "injection"
+_NO_CATEGORY = "context"
 _MAX_LABEL = 500
 _MAX_TAGS = 32
 _MAX_TEXT = 256 * 1024
@@ -209,7 +210,7 @@ class Judge:
             *(_CATEGORY_OF_TAG.get(tag) for tag in tags),
             *(_CATEGORY_OF_TYPE.get(kind.lower()) for kind in (own.type, target.type)),
         ]
-        category = next(filter(None, [*stated, *guesses]), "context")
+        category = next(filter(None, [*stated, *guesses]), _NO_CATEGORY)
         skipped = ("text", "old", "entry", "ref", "to", "others")
         said = "\n".join(
             [self._text, *(text for name, text in texts_of(change) if name not in skipped)]
@@ -245,7 +246,8 @@ class Judge:
             reasons.append("it is about a person")
         trusted = category in policy.auto_categories or is_daily(ref)
         if not trusted and not does and category not in policy.confirm_categories:
-            reasons.append(f"the category {category} is not stored unasked")
+            what = "general notes" if category == _NO_CATEGORY else f"{category} notes"
+            reasons.append(f"{what} are reviewed before they are stored")
         if policy.mode != "safe-auto":
             reasons.append(f"the mode is {policy.mode}")
         return reasons
@@ -271,5 +273,5 @@ class Judge:
         if declined := self._queue.declined_like(self._text):
             reasons.append(f"something like it was {declined}")
         if self._queue.thread_for(self._text, self._change.ref, kind_of(self._change)):
-            reasons.append("something like it is already waiting")
+            reasons.append("something like it was already waiting")
         return reasons

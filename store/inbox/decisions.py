@@ -6,13 +6,25 @@ from dataclasses import replace
 
 from ..catalog import Catalog
 from ..changes.commit import Commit
-from ..changes.kinds import Append, Change, Correct, Create, Forget, Replace, kind_of
+from ..changes.kinds import (
+    Append,
+    Change,
+    Correct,
+    Create,
+    Forget,
+    Merge,
+    Patch,
+    Rename,
+    Replace,
+    kind_of,
+)
 from ..changes.plan import Plan, Workspace
 from ..changes.planner import add_change, finish_plan, make_plan, resolved
 from ..documents.document import Document, version_of
+from ..documents.entries import BULLET
 from ..errors import FAILURES, Conflict, NotFound, Refused
 from ..gate.judge import INJECTION
-from ..gate.likeness import adds_nothing, terms_of
+from ..gate.likeness import Similar, terms_of
 from ..history import History
 from ..outcome import Outcome, outcome_of
 from ..refs import folder_of, location_of
@@ -92,9 +104,16 @@ class Inbox:
         workspace = Workspace(self._catalog, self._catalog.author)
         outcomes: dict[int, Outcome] = {}
         accepted: list[tuple[Review, tuple[str, str]]] = []
+        reviews: list[Review] = []
         for number in numbers:
             try:
-                review = self._checked(number, shown.get(number), bulk)
+                reviews.append(self._checked(number, shown.get(number), bulk))
+            except (Refused, Conflict) as error:
+                outcomes[number] = outcome_of(error, number)
+        # Moves go last, and so take along what the others add.
+        for review in sorted(reviews, key=lambda it: isinstance(it.change, Rename | Merge)):
+            number = review.proposal.id
+            try:
                 _refuse_overwriting(workspace, review)
                 workspace.author = review.proposal.author
                 with workspace.all_or_nothing():
@@ -106,7 +125,9 @@ class Inbox:
             changes = [review.change for review, _ in accepted]
             plan = finish_plan(workspace, list(map(kind_of, changes)), [it for _, it in accepted])
             outcome = self._commit(proposals, changes, plan)
-            for review, (ref, _) in accepted:
+            moves = {old: new for new, old in workspace.origins.items()}
+            for review, (planned, _) in accepted:
+                ref = moves.get(planned, planned)
                 data, number = workspace.data(ref), review.proposal.id
                 version = None if data is None else version_of(data)
                 outcomes[number] = replace(
@@ -128,12 +149,8 @@ class Inbox:
         return review
 
     def _commit(self, proposals: list[Proposal], changes: list[Change], plan: Plan) -> Outcome:
-        # A rewording that says more than the approved text keeps waiting.
         settled = [
-            other.id
-            for proposal in proposals
-            for other in [proposal, *proposal.rewordings]
-            if other is proposal or adds_nothing(other.text, proposal.text)
+            other.id for proposal in proposals for other in [proposal, *proposal.mere_repeats]
         ]
         authors = ", ".join(dict.fromkeys(proposal.author for proposal in proposals))
         return self._writer.commit(Commit(plan, authors, settled, forgotten_facts(changes, plan)))
@@ -197,11 +214,23 @@ class Inbox:
         """Add a proposal's text to another memory, in place of its own target."""
 
         def folded(proposal: Proposal) -> Change:
-            if not isinstance(proposal.change, Create | Append):
-                raise Refused("Only new text can be folded into another memory.")
-            return Append(into, proposal.text)
+            last = self._catalog.read(into).entries[-1:]
+            return Append(into, _fact_beside(proposal, last[0].text if last else ""))
 
         return self._approve_as(number, folded, allow_secrets=True)
+
+    def supplant(self, number: int, similar: Similar) -> Outcome:
+        """Put a proposal's text in place of the stored text that it resembles."""
+
+        def supplanted(proposal: Proposal) -> Change:
+            return Patch(similar.ref, similar.text, _fact_beside(proposal, similar.text))
+
+        return self._approve_as(number, supplanted, allow_secrets=True)
+
+    def is_waiting(self, number: int) -> bool:
+        with suppress(Refused):
+            return bool(self._queue.get(number))
+        return False
 
     def _approve_as(
         self, number: int, make_change: Callable[[Proposal], Change], allow_secrets: bool
@@ -215,6 +244,15 @@ class Inbox:
 
         self._catalog.refresh()
         return replace(self._writer.as_person("approve", work), id=number)
+
+
+def _fact_beside(proposal: Proposal, neighbour: str) -> str:
+    """The proposed text, as a bullet if it is one line and is going among bullets."""
+    if not proposal.adds_text:
+        raise Refused("Only new text can be put into another memory.")
+    text = proposal.text
+    plain = "\n" not in text and not BULLET.match(text)
+    return f"- {text}" if plain and BULLET.match(neighbour) else text
 
 
 def _refuse_overwriting(workspace: Workspace, review: Review) -> None:

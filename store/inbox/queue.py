@@ -6,10 +6,18 @@ from functools import cached_property
 from typing import Any
 
 from ..catalog import Catalog
-from ..changes.kinds import Change, from_json, kind_of, to_json
+from ..changes.kinds import Append, Change, Create, from_json, kind_of, to_json
 from ..database import Database
 from ..errors import NotFound, Refused
-from ..gate.likeness import SIMILAR, facts_in, fingerprint, likeness, may_contradict, terms_of
+from ..gate.likeness import (
+    SIMILAR,
+    adds_nothing,
+    facts_in,
+    fingerprint,
+    likeness,
+    may_contradict,
+    terms_of,
+)
 from ..refs import location_of
 
 _COLUMNS = """id, time, author, ref, change, shown, text, fingerprint, thread, repeats, category,
@@ -45,6 +53,15 @@ class Proposal:
     @property
     def reasons(self) -> list[str]:
         return json.loads(self.reasons_json)
+
+    @property
+    def adds_text(self) -> bool:
+        return isinstance(self.change, Create | Append)
+
+    @property
+    def mere_repeats(self) -> list["Proposal"]:
+        """The rewordings that approval closes. One that says more keeps waiting."""
+        return [other for other in self.rewordings if adds_nothing(other.text, self.text)]
 
     @property
     def times_proposed(self) -> int:

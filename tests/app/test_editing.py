@@ -5,6 +5,8 @@ from contextlib import nullcontext
 
 import pytest
 
+from memtui.store.changes.kinds import Create
+
 TEXT = "- one\n- two\n- three\n"
 
 
@@ -24,7 +26,7 @@ async def test_only_the_edited_line_changes(launch, put):
         await ui.press("e", "<ctrl+s>")
         assert path.read_bytes() == original
         await ui.press("e", "- d", "<ctrl+s>")
-    assert path.read_bytes() == original + b"- d"
+    assert path.read_bytes() == original + b"- d\r\n"
 
 
 def append(path):
@@ -40,9 +42,9 @@ def rewrite_in_disguise(path):
 @pytest.mark.parametrize(
     ("meddle", "merged"),
     [
-        (append, TEXT + "- theirs\n- mine"),
-        (rewrite_in_disguise, "- uno\n- two\n- three\n- mine"),
-        (os.remove, TEXT + "- mine"),
+        (append, TEXT + "- theirs\n- mine\n"),
+        (rewrite_in_disguise, "- uno\n- two\n- three\n- mine\n"),
+        (os.remove, TEXT + "- mine\n"),
     ],
 )
 async def test_a_change_beneath_the_editor_warns_then_merges(launch, note, meddle, merged):
@@ -58,7 +60,7 @@ async def test_a_change_beneath_the_editor_warns_then_merges(launch, note, meddl
 
 @pytest.mark.parametrize("key", ["1", "2"])
 async def test_the_side_that_loses_is_in_the_history(launch, note, store, key):
-    mine, theirs = TEXT + "- mine", TEXT + "- theirs\n"
+    mine, theirs = TEXT + "- mine\n", TEXT + "- theirs\n"
     async with launch() as ui:
         await ui.press("e", "- mine")
         append(note)
@@ -86,12 +88,12 @@ async def test_a_draft_outlives_the_app(launch, note, store):
     async with launch() as ui:
         await ui.press("e", "- unsaved")
         await ui.until(
-            lambda: [it.text for it in store.editing.drafts.all()] == [TEXT + "- unsaved"]
+            lambda: [it.text for it in store.editing.drafts.all()] == [TEXT + "- unsaved\n"]
         )
     async with launch() as ui:
         await ui.until(lambda: "unsaved draft" in ui.toasts)
         await ui.press("w", "<enter>", "<ctrl+s>")
-    assert note.read_text() == TEXT + "- unsaved"
+    assert note.read_text() == TEXT + "- unsaved\n"
     assert store.editing.drafts.all() == []
 
 
@@ -144,3 +146,45 @@ async def test_an_outside_editor_that_fails_saves_nothing_and_loses_nothing(
         assert "status 1" in ui.toasts
     assert note.read_text() == TEXT
     assert [draft.text for draft in store.editing.drafts.all()] == [TEXT + "- mine\n"]
+
+
+async def test_a_bad_name_is_refused_before_any_text_is_typed(launch, store):
+    async with launch() as ui:
+        await ui.press("n", "../bad", "<enter>")
+        assert "would leave its location" in ui.text
+        await ui.press("<ctrl+u>", "good", "<enter>", "Text", "<ctrl+s>")
+    assert store.read("topics/good").body.strip() == "Text"
+
+
+async def test_a_folder_that_goes_away_is_not_called_a_deletion(launch, store, tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "a.md").write_text(TEXT)
+    store.settings.attach(str(tmp_path / "notes"))
+    async with launch() as ui:
+        await ui.press("e", "- mine")
+        (tmp_path / "notes").rename(tmp_path / "away")
+        await ui.until("notes is offline")
+        await ui.press("<ctrl+s>")
+        assert "Not saved: notes is offline" in ui.text and "deleted" not in ui.text
+        (tmp_path / "away").rename(tmp_path / "notes")
+        await ui.press("<ctrl+s>")
+    assert (tmp_path / "notes" / "a.md").read_text() == TEXT + "- mine\n"
+
+
+async def test_an_edit_outlives_the_rejection_of_its_proposal(launch, agent, store):
+    number = agent.write(Create("Rivers flood", "rivers")).id
+    async with launch() as ui:
+        await ui.press("e", "in spring")
+        store.inbox.reject([number])
+        await ui.press("<ctrl+s>")
+    assert store.read("rivers").body.strip() == "Rivers flood\nin spring"
+
+
+async def test_leaving_the_outside_editor_untouched_approves_nothing(
+    launch, agent, store, outside_editor
+):
+    agent.write(Create("Rivers flood"))
+    async with launch() as ui:
+        outside_editor(ui, "pass")
+        await ui.press("E", "<escape>")
+    assert len(store.inbox.waiting()) == 1 and store.editing.drafts.all() == []

@@ -1,6 +1,6 @@
 import pytest
 
-from memtui.store.changes.kinds import Append, Create, Patch, Replace
+from memtui.store.changes.kinds import Append, Create, Patch, Rename, Replace
 
 NASTY = "[/path] [/ [stated] [[a-b]] Vec<String> <!-- note --> __init__.py"
 
@@ -31,7 +31,7 @@ async def test_keys_typed_ahead_each_decide_their_own_proposal(launch, agent, st
         agent.write(Create(f"All about {name}", name))
     async with launch() as ui:
         await ui.press("arja")
-        assert list(texts(store)) and set(texts(store)) == {"topics/apples", "topics/daggers"}
+        assert set(texts(store)) == {"topics/apples", "topics/daggers"}
         assert [it.ref for it in store.inbox.waiting()] == ["topics/candles"]
 
 
@@ -68,7 +68,7 @@ async def test_edit_then_approve(launch, agent, store, put):
     async with launch() as ui:
         await ui.press("e", "<backspace>", " at night", "<ctrl+s>")
         assert "Inbox clear" in ui.text
-    assert store.read("preferences").text == "- short answers\n- dark mode at night"
+    assert store.read("preferences").text == "- short answers\n- dark mode at night\n"
 
 
 async def test_fold_into_the_similar_memory(launch, agent, store, put):
@@ -132,3 +132,21 @@ async def test_markup_stays_text_in_rows_diffs_and_history(launch, agent):
         assert ui.text.count(NASTY) == 2
         await ui.press("R", "[/no] [b]", "<enter>", "3")
         assert NASTY in ui.text and "[/no] [b]" in ui.text
+
+
+async def test_a_contradiction_can_replace_the_stored_entry(launch, agent, store, put):
+    put("topics/go", "- Use tabs in Go files.\n- Wrap errors.\n")
+    agent.write(Create("Never use tabs in Go files.", type="Decision"))
+    async with launch() as ui:
+        assert "May contradict topics/go" in ui.text
+        await ui.press("c")
+    assert texts(store) == {"topics/go": "- Never use tabs in Go files.\n- Wrap errors."}
+
+
+async def test_a_rename_and_an_append_are_approved_together(launch, agent, store, put):
+    put("topics/tabs", "- one\n")
+    agent.write(Rename("tabs", "indents"))
+    agent.write(Append("tabs", "- two"))
+    async with launch() as ui:
+        await ui.press("Ay")
+    assert texts(store) == {"topics/indents": "- one\n- two"}

@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from textual import events
 
 
 @pytest.fixture
@@ -172,3 +173,45 @@ async def test_the_mouse_picks_rows_and_tabs(launch, shelf):
         assert "Refunds take a week" in ui.text
         await ui.pilot.click(offset=(ui.lines[0].index("History"), 0))
         await ui.until("No changes yet")
+
+
+async def test_a_selection_outlasts_a_search_and_is_never_bypassed(launch, shelf, store):
+    async with launch() as ui:
+        await ui.press(" ", "D")
+        assert "Purge" not in ui.text
+        await ui.press("/refunds", "<enter>", " ", "d")
+        assert "Forget 2 memories?" in ui.text
+        await ui.press("y")
+    assert refs(store) == {"topics/queue"}
+
+
+async def test_keys_in_the_sidebar_leave_the_memories_alone(launch, shelf, store):
+    async with launch() as ui:
+        await ui.press("<shift+tab>", "<shift+tab>", "d")
+        assert ui.app.focused.id == "facets"
+    assert refs(store) == set(shelf)
+
+
+async def test_the_palette_forgets_only_the_entry_under_the_cursor(launch, shelf, store):
+    async with launch() as ui:
+        await ui.press("G", "<enter>", "<ctrl+p>", "forget")
+        await ui.until("Forget the memory")
+        await ui.press("<enter>")
+        await ui.until("Forgot an entry")
+    assert store.read("billing").text == "- Refunds take a week.\n"
+
+
+async def test_a_paste_of_several_lines_is_kept_whole(launch, shelf, store):
+    async with launch() as ui:
+        await ui.press("Gi")
+        ui.app.post_message(events.Paste("one\ntwo\n" + "x" * 2500))
+        await ui.until("xxx")
+        await ui.press("<enter>")
+    assert store.read("billing").entries[-1].text == "- one two " + "x" * 2500
+
+
+async def test_undo_after_a_purge_does_not_take_back_something_else(launch, shelf, store):
+    async with launch() as ui:
+        await ui.press("d", "Dy", "u")
+        assert "cannot be undone" in ui.toasts
+    assert refs(store) == {"areas/billing"}

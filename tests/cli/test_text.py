@@ -77,3 +77,11 @@ def test_outcomes_and_history_spell_out_controls(run, put):
 def test_json_keeps_the_text_exact(run, put):
     put("a", text := f"{CONTROLS}\r\n")
     assert run("show", "a", "--json").json["text"] == text
+
+
+@pytest.mark.parametrize(
+    "words", [["search", "tabs", "--jsno"], ["list", "--limit", "3"], ["list", "is:nope"]]
+)
+def test_a_misspelled_option_or_filter_is_a_usage_error(memtui, words):
+    result = memtui(*words)
+    assert (result.returncode, result.stdout) == (2, "")

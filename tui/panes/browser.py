@@ -88,6 +88,10 @@ class Browser(Pane):
             self.call_after_refresh(self.desk.app.on_store_changed)
             return
         await self._list(to_top=settling and not self.rows.cursor)
+        # A selection outlasts a search, but not its memories.
+        if unlisted := list(self.rows.selected.difference(self.rows.keys)):
+            alive = {hit.ref for hit in await self.desk.read(lambda: self.store.hits(unlisted))}
+            self.select(self.rows.selected - (set(unlisted) - alive))
         if self.facet_rows.display:
             self._facets = FacetList(await self.desk.read(self.store.facets), _FACETS_IN_A_GROUP)
             self.facet_rows.show(self._facets.keys)

@@ -1,7 +1,7 @@
 """The Inbox: one key decides a proposal, and the next one is shown."""
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from textual.binding import Binding
 
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from ...store.inbox.review import Review
     from ...store.outcome import Outcome
 
-_DECISIONS = ("approve", "approve_all", "reject", "edit", "fold", "select", "open")
-
 
 class InboxPane(Pane):
     LABEL = "Inbox"
@@ -28,6 +26,13 @@ class InboxPane(Pane):
         Binding("r", "reject(False)", "reject", tooltip="Reject"),
         Binding("e", "edit(False)", "edit first", tooltip="Edit, then approve"),
         Binding("m", "fold", "fold", tooltip="Fold into the similar memory, or one you pick"),
+        Binding(
+            "c",
+            "supplant",
+            "replace",
+            False,
+            tooltip="Correct: put it in place of the similar text",
+        ),
         *SELECTING,
         Binding("R", "reject(True)", "reason", False, tooltip="Reject, and tell the agent why"),
         Binding("A", "approve_all", "approve all", False, tooltip="Approve all but those marked !"),
@@ -42,12 +47,33 @@ class InboxPane(Pane):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         self._proposals: dict[str, Proposal] = {}
-        self._reviews: dict[str, Review] = {}
+        self._shown: dict[int, str] = {}
         self._cleared = False
         self._arrived: list[str] = []
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in _DECISIONS or bool(self._proposals)
+        review, several = self._review, bool(self.rows.selected)
+        if action in ("approve_all", "reject", "select") or (action == "approve" and several):
+            return self.has_rows
+        if not review or several:
+            return action not in ("approve", "edit", "fold", "supplant", "open")
+        return {
+            "approve": not review.conflict,
+            "edit": review.editable,
+            "fold": review.proposal.adds_text,
+            "supplant": bool(review.similar),
+        }.get(action, True)
+
+    @property
+    def _review(self) -> "Review | None":
+        """The proposal whose page is on the screen, provided that the cursor is still on it."""
+        page = self.reader.page
+        return cast("Review | None", page.subject) if page.key == self.rows.key else None
+
+    def page_shown(self) -> None:
+        if review := self._review:
+            self._shown[review.proposal.id] = review.shown
+        self.refresh_bindings()
 
     def row(self, key: str) -> Row:
         return proposal_row(self._proposals[key], self.store.clock())
@@ -56,8 +82,8 @@ class InboxPane(Pane):
         waiting = {str(it.id): it for it in await self.desk.read(self.store.queue.waiting)}
         self._cleared |= bool(self._proposals)
         self._arrived = [key for key in waiting if key not in self._proposals] or self._arrived
-        self._reviews = {key: it for key, it in self._reviews.items() if key in waiting}
         self._proposals = waiting
+        self.rows.selected.intersection_update(waiting)
         self.rows.when_empty = "Nothing is waiting."
         self.show_rows("Waiting", list(waiting))
         await self.show_page()
@@ -76,8 +102,6 @@ class InboxPane(Pane):
             review = await self.desk.read(lambda: self.store.inbox.review(int(key)))
         except Refused as refusal:
             return notice("gone", str(refusal))
-        if key == self.rows.key:
-            self._reviews[key] = review
         return review_page(review, self.store.clock())
 
     def _empty_page(self) -> Page:
@@ -99,9 +123,7 @@ class InboxPane(Pane):
         )
 
     def _with_review(self, job: "Callable[[Review], Awaitable[object]]") -> None:
-        """Act on the proposal whose page is on the screen, and on no other."""
-        key = self.rows.key
-        if key and self.reader.page.key == key and (review := self._reviews.get(key)):
+        if review := self._review:
             self.desk.start(lambda: job(review))
 
     async def _decide(self, work: "Callable[[], list[Outcome]]", verb: str) -> None:
@@ -132,7 +154,7 @@ class InboxPane(Pane):
 
     def _approve_together(self, keys: list[str]) -> None:
         proposals = [self._proposals[key] for key in keys]
-        shown = {int(key): review.shown for key, review in self._reviews.items()}
+        shown = dict(self._shown)
 
         async def approve() -> None:
             numbers, left = await self.desk.read(lambda: self.store.inbox.split_for_bulk(proposals))
@@ -189,6 +211,16 @@ class InboxPane(Pane):
                 )
 
         self._with_review(fold)
+
+    def action_supplant(self) -> None:
+        async def supplant(review: "Review") -> None:
+            if similar := review.similar:
+                number = review.proposal.id
+                await self._decide(
+                    lambda: [self.store.inbox.supplant(number, similar)], "corrected"
+                )
+
+        self._with_review(supplant)
 
     def action_open(self) -> None:
         async def open_memory(review: "Review") -> None:

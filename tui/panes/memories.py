@@ -1,6 +1,7 @@
 """The Memories tab: the browser, and the keys that change what it shows."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from textual.binding import Binding
 
@@ -16,9 +17,8 @@ from .browser import Browser
 from .memory_page import Opened
 from .pane import SELECTING, SHARED_BINDINGS
 
-_NEED_A_MEMORY = (
-    "open edit link forget select add correct tag merge rename purge links history copy"
-)
+_FOR_ONE = {"edit", "add", "correct", "rename", "purge", "links", "history", "copy"}
+_FOR_ANY = {"link", "forget", "tag", "merge"}
 
 
 class MemoriesPane(Browser):
@@ -59,10 +59,12 @@ class MemoriesPane(Browser):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "forget_part":
             return self.reader.stop is not None
-        lacking = action in _NEED_A_MEMORY.split() and not self.has_rows
-        return super().check_action(action, parameters) and (
-            not lacking or self.facet_rows.has_focus
-        )
+        in_sidebar, selected = self.screen.focused is self.facet_rows, bool(self.rows.selected)
+        if action in _FOR_ONE | _FOR_ANY:
+            return not in_sidebar and (action in _FOR_ANY if selected else self.has_rows)
+        if action in ("open", "select"):
+            return in_sidebar or self.has_rows
+        return super().check_action(action, parameters)
 
     def _with_memory(self, job: Callable[[Opened], Awaitable[object]]) -> None:
         if opened := self.opened:
@@ -91,15 +93,20 @@ class MemoriesPane(Browser):
 
     def action_new(self) -> None:
         async def new() -> None:
-            from ...store.drafts import Draft
             from ..editing import edit
 
-            detail = "Leave it empty to name it after its first words."
-            name = await self._ask(
-                "New memory", detail, placeholder="auth-redesign, or areas/billing"
-            )
-            if name is not None and (ref := await edit(self.desk, Draft("new", name, None, ""))):
-                await self.visit(ref)
+            name, detail = "", "Leave it empty to name it after its first words."
+            while (
+                name := await self._ask("New memory", detail, name, "auth, or areas/billing")
+            ) is not None:
+                try:
+                    draft = await self.desk.write(partial(self.store.editing.begin_new, name))
+                except Refused as refusal:
+                    detail = str(refusal)
+                    continue
+                if ref := await edit(self.desk, draft):
+                    await self.visit(ref)
+                return
 
         self.desk.start(new)
 
@@ -148,7 +155,9 @@ class MemoriesPane(Browser):
             if await self.confirm(f"Forget {count(len(refs), 'memory')}?", detail, "forget"):
                 await self._apply(*map(kinds.Forget, refs))
 
-        if self.rows.selected:
+        if self.reader.stop is not None:
+            self.action_forget_part()
+        elif self.rows.selected:
             self.desk.start(forget_selected)
         else:
             self._with_memory(
@@ -177,20 +186,22 @@ class MemoriesPane(Browser):
         self._with_memory(lambda opened: self.purge(opened.memory.ref))
 
     def action_link(self) -> None:
-        async def link(opened: Opened) -> None:
+        refs = self.rows.chosen
+
+        async def link() -> None:
             from ..screens.picker import pick, pick_memory
 
-            ref = opened.memory.ref
-            if not (to := await pick_memory(self.desk, f"Link {ref} to", excluding=[ref])):
+            what = stem_of(refs[0]) if len(refs) == 1 else count(len(refs), "memory")
+            if not (to := await pick_memory(self.desk, f"Link {what} to", excluding=set(refs))):
                 return
             types = {
                 name: Row([(f"{name:<16}", "accent"), (says, "muted")])
                 for name, says in LINK_TYPES.items()
             }
-            if kind := await pick(self.desk, f"{stem_of(ref)} … {stem_of(to)}", types):
-                await self._apply(kinds.Link(ref, kind, to))
+            if kind := await pick(self.desk, f"{what} … {stem_of(to)}", types):
+                await self._apply(*(kinds.Link(ref, kind, to) for ref in refs))
 
-        self._with_memory(link)
+        self.desk.start(link)
 
     def action_tag(self) -> None:
         refs = self.rows.chosen

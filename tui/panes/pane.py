@@ -85,6 +85,10 @@ class Pane(Container):
         page = page or await self.page()
         if mine == self._showing:
             self.reader.show(page)
+            self.page_shown()
+
+    def page_shown(self) -> None:
+        """For a pane whose keys depend on what its page shows."""
 
     def follow_cursor(self) -> None:
         self.desk.start(self.show_page, replacing="page")
@@ -105,13 +109,15 @@ class Pane(Container):
 
     def action_select(self) -> None:
         self.rows.toggle()
+        self.select(self.rows.selected)
 
     def action_select_all(self) -> None:
-        everything = set(self.rows.keys)
-        self.select(set() if self.rows.selected == everything else everything)
+        listed, selected = set(self.rows.keys), self.rows.selected
+        self.select(set() if listed <= selected else listed | selected)
 
     def select(self, keys: set[str]) -> None:
         self.rows.selected = keys
+        self.refresh_bindings()
         self.rows.redraw()
 
     def step_back(self) -> bool:

@@ -100,7 +100,8 @@ def review_page(review: "Review", now: float) -> Page:
                     (f"{title} ", "warning bold" if similar.contradicts else "bold"),
                     (similar.ref, "primary"),
                     (f" {similar.score:.0%}   ", "muted"),
-                    *(("m", "primary bold"), (" fold into it  ", "muted")),
+                    *(("c", "primary bold"), (" replace  ", "muted")),
+                    *(("m", "primary bold"), (" fold in  ", "muted")),
                     *(("o", "primary bold"), (" open", "muted")),
                 ]
             ),
@@ -108,9 +109,17 @@ def review_page(review: "Review", now: float) -> Page:
         ]
     if proposal.rewordings:
         lines += heading("Also proposed as")
+        closed = {other.id for other in proposal.mere_repeats}
         for other in proposal.rewordings[:50]:
             lines += text_lines(other.text, ("│ ", "faint"))
-    return page_of(str(proposal.id), review.headline, lines, f"proposal {proposal.id}")
+            if other.id not in closed:
+                lines.append(
+                    Line(
+                        [("It says more, so it waits on after an approval.", "muted italic")],
+                        ("│ ", "faint"),
+                    )
+                )
+    return page_of(str(proposal.id), review.headline, lines, f"proposal {proposal.id}", review)
 
 
 def _facts(review: "Review", now: float) -> list[Run]:

@@ -53,6 +53,8 @@ class ConflictScreen(ModalScreen[str]):
         verdict = (
             f"{count(merged.clashes, 'overlap')} to settle: press e"
             if merged.clashes
+            else "your text, as a new file"
+            if theirs is None
             else "both changes fit"
         )
         lines = [_marked(line) for line in diff_lines(base, merged.text, 2)]

@@ -11,7 +11,9 @@ from textual.timer import Timer
 from textual.widgets import Static, TextArea
 
 from ...store.documents.buffer import from_buffer, to_buffer
+from ...store.documents.lines import ended, line_end_of
 from ...store.drafts import Draft
+from ...store.errors import FAILURES, explain
 from ...store.visible import one_line, visible
 from ..desk import Desk
 from ..widgets.bars import KeyBar
@@ -55,7 +57,14 @@ class EditorScreen(ModalScreen[Draft]):
 
     @property
     def _draft(self) -> Draft:
-        return replace(self._start, text=from_buffer(self._start.text, self._area.text))
+        original = self._start.text
+        text = from_buffer(original, self._area.text)
+        line_end = line_end_of(original)
+        # A file that ended with a line end still does.
+        return replace(
+            self._start,
+            text=ended(text, line_end) if ended(original, line_end) == original else text,
+        )
 
     @property
     def _changed(self) -> bool:
@@ -85,12 +94,14 @@ class EditorScreen(ModalScreen[Draft]):
             self._banner.display = bool(text)
 
     async def _check(self) -> None:
-        clash = await self._desk.read(lambda: self._desk.store.editing.clash(self._start))
-        if clash:
-            what = "was deleted" if clash.theirs is None else "has changed"
-            self._warn(f"! {clash.draft.ref} {what} on disk. Your text is safe: saving shows both.")
-        else:
-            self._warn(self._warning)
+        news = ""
+        try:
+            if clash := await self._desk.read(lambda: self._desk.store.editing.clash(self._start)):
+                what = "was deleted" if clash.theirs is None else "has changed"
+                news = f"! {clash.draft.ref} {what} on disk. Your text is safe: saving shows both."
+        except FAILURES as error:
+            news = "" if explain(error) in self._warning else f"! {explain(error)}"
+        self._warn("\n".join(filter(None, [self._warning, news])))
 
     def on_text_area_changed(self) -> None:
         if not self._pending:

@@ -17,6 +17,7 @@ Button = tuple[list[Run], str]
 STATE_INKS = {"healthy": "success", "degraded": "warning", "offline": "error"}
 _STATE_GLYPHS = {"healthy": "●", "degraded": "◐", "offline": "○"}
 _FLASH_SECONDS = 5
+_ALWAYS_SHOWN = ("u", "question_mark")
 
 
 class Bar(Canvas):
@@ -63,7 +64,7 @@ class TabBar(Bar):
 
 
 class KeyBar(Bar):
-    """The keys that apply where the focus is, as many as fit. Help always does."""
+    """The keys that apply where the focus is, as many as fit. Undo and help always do."""
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, self._keys_changed)  # pyright: ignore[reportUnknownMemberType]
@@ -86,9 +87,12 @@ class KeyBar(Bar):
             )
             for it in {binding.action: binding for binding in reversed(shown)}.values()
         ][::-1]
-        buttons.sort(key=lambda button: button[0][1][0] == " help ")
-        while len(buttons) > 2 and sum(width_of(runs) for runs, _ in buttons) > self.size.width:
-            del buttons[-2]
+        buttons.sort(key=lambda button: button[1] in _ALWAYS_SHOWN)
+        kept = sum(key in _ALWAYS_SHOWN for _, key in buttons)
+        while (
+            len(buttons) > kept + 1 and sum(width_of(runs) for runs, _ in buttons) > self.size.width
+        ):
+            del buttons[-1 - kept]
         return buttons
 
 

@@ -1,5 +1,6 @@
 """A one-line text box."""
 
+from textual import events
 from textual.binding import Binding
 from textual.geometry import Size
 from textual.reactive import Reactive
@@ -16,10 +17,12 @@ class Field(Input):
     virtual_size = Reactive(Size(0, 0), layout=False)
 
     def __init__(self, value: str = "", placeholder: str = "") -> None:
-        super().__init__(
-            one_line(value), placeholder, compact=True, select_on_focus=False, max_length=2000
-        )
+        super().__init__(one_line(value), placeholder, compact=True, select_on_focus=False)
         self.cursor_blink = False
+
+    def on_paste(self, event: events.Paste) -> None:
+        # Textual's own handler, which runs next, would keep the first line and drop the rest.
+        event.text = one_line(event.text.strip())
 
     def take_focus(self) -> None:
         self.screen.set_focus(self)

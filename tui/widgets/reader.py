@@ -68,7 +68,8 @@ class Reader(Panel, can_focus=True):
     @property
     def stop(self) -> object | None:
         """What the cursor is on. There is a cursor only while the reader has the focus."""
-        return self.page.stops[self._cursor] if self.has_focus and self.page.stops else None
+        focused = self.screen.focused is self  # also while the palette lies over the screen
+        return self.page.stops[self._cursor] if focused and self.page.stops else None
 
     def on_mount(self) -> None:
         self.show(self.page)

@@ -78,7 +78,8 @@ class Rows(Panel, can_focus=True):
     def chosen(self) -> list[str]:
         """The selected rows, or else the one under the cursor."""
         if self.selected:
-            return [key for key in self.keys if key in self.selected]
+            listed = [key for key in self.keys if key in self.selected]
+            return listed + sorted(self.selected.difference(listed))
         return list(self.keys[self.cursor : self.cursor + 1])
 
     @property
@@ -114,8 +115,6 @@ class Rows(Panel, can_focus=True):
         """Replace the rows. By default the cursor keeps its row, and its place on the screen."""
         wanted, was = cursor_on or (None if to_top else self.key), self.cursor
         self.keys = keys
-        if self.selected:
-            self.selected.intersection_update(keys)
         place = keys.index(wanted) if wanted and wanted in keys else 0 if to_top else was
         if self.top:
             self.top += (place - was) * self._height
