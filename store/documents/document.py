@@ -62,7 +62,7 @@ class Document:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        return find_entries(self.text)
+        return find_entries(self.text, self.header)
 
     def entry_holding(self, text: str) -> Entry:
         found = [entry for entry in self.entries if entry.text == text.strip()]

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..errors import Refused
-from .header import read_header
+from .header import Header, read_header
 from .lines import bare, ended, line_end_of, split_lines, with_line_ends
 from .normal import normalized
 
@@ -58,8 +58,8 @@ def fenced_lines(lines: list[str]) -> set[int]:
 
 
 class _Body:
-    def __init__(self, text: str) -> None:
-        start = read_header(text).body_start
+    def __init__(self, text: str, header: Header | None = None) -> None:
+        start = (header or read_header(text)).body_start
         head = split_lines(text[:start])
         self.bom = "" if start > 1 else text[:start]
         self.first = 0 if self.bom else len(head)
@@ -108,8 +108,8 @@ class _Body:
             yield start, end
 
 
-def find_entries(text: str) -> list[Entry]:
-    return _Body(text).entries()
+def find_entries(text: str, header: Header | None = None) -> list[Entry]:
+    return _Body(text, header).entries()
 
 
 def without_entry(text: str, entry: Entry) -> str:

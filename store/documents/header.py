@@ -4,6 +4,7 @@ Values are strings as written: `01234`, `no` and `1.10` are not numbers or boole
 """
 
 import re
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias, cast
 
 from .lines import split_lines
@@ -64,6 +65,8 @@ class Header(NamedTuple):
         return [item.strip() for item in items if isinstance(item, str) and item.strip()]
 
 
+# One write reads the same text many times over.
+@lru_cache(maxsize=2)
 def read_header(text: str) -> Header:
     absent = Header({}, body_start=int(text.startswith("\ufeff")))
     opening = _OPENING.match(text, 0, 2048)

@@ -13,6 +13,8 @@ from .lines import bare, line_end_of, split_lines
 
 # YAML reads `project:shop` as plain text even in a list, though its emitter would quote it.
 _PREFIXED = re.compile(r"[A-Za-z][\w./-]*+(?::\w[\w./-]*+)+")
+# Words that YAML can only read as text. Its emitter takes a tenth of a write to say the same.
+_PLAIN = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)\Z)[A-Za-z](?: ?[A-Za-z0-9./-])*+")
 
 
 def inline(value: object) -> str:
@@ -22,7 +24,7 @@ def inline(value: object) -> str:
     if isinstance(value, dict):
         pairs = cast("dict[str, object]", value).items()
         return "{" + ", ".join(f"{inline(key)}: {inline(item)}" for key, item in pairs) + "}"
-    if isinstance(value, str) and _PREFIXED.fullmatch(value):
+    if isinstance(value, str) and (_PREFIXED.fullmatch(value) or _PLAIN.fullmatch(value)):
         return value
     exported = YAMLHandler().export(
         cast("dict[str, object]", [value]),

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..catalog import Catalog
@@ -43,6 +44,8 @@ class Similar(NamedTuple):
     contradicts: bool
 
 
+# The gate asks about one text many times over, and only reads the answer.
+@lru_cache(maxsize=4)
 def facts_in(text: str) -> list[str]:
     # The leading line keeps a rule at the start of the text from reading as a header.
     return [entry.text for entry in find_entries(f"#\n#\n#\n#\n{text}")] or [text]
@@ -107,7 +110,12 @@ def most_similar(catalog: Catalog, text: str, ignoring: str = "") -> Similar | N
     facts = [(fact, terms_of(fact)) for fact in dict.fromkeys([text, *facts_in(text)[:20]])]
     best: Similar | None = None
     for ref in _shortlist(catalog, facts[0][1]):
-        memory = None if ref == ignoring or is_daily(ref) else find_memory(catalog, ref)
+        if ref == ignoring or is_daily(ref):
+            continue
+        # No entry is more alike than all the terms shared with its memory, which the index has.
+        held = catalog.finder().terms_held(ref, {term for _, terms in facts for term in terms})
+        promising = any(likeness(terms, terms & held) >= SIMILAR for _, terms in facts)
+        memory = find_memory(catalog, ref) if promising else None
         for theirs in _passages(memory) if memory else []:
             their_terms = frozenset(content_terms(fact_of(theirs)))
             for ours, our_terms in facts:

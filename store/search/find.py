@@ -22,8 +22,10 @@ _STATES = {
     "daily": "(m.collection = 'daily' OR m.dated != m.modified)",
     "untagged": "m.tags = ''",
     "superseded": """m.ref IN (
-        SELECT source FROM links JOIN memories target ON target.ref = links.target
-        WHERE links.type IN ('EVOLVED_INTO', 'INVALIDATED_BY'))""",
+        SELECT source FROM links WHERE links.type IN ('EVOLVED_INTO', 'INVALIDATED_BY') AND EXISTS (
+            SELECT 1 FROM names JOIN memories later ON later.id = names.memory
+            WHERE names.key = links.key AND later.ref != source
+            AND (later.ref = target OR target NOT GLOB '*[/:]*')))""",
 }
 
 
@@ -115,6 +117,12 @@ class Finder:
         """In how many memories each term stands, counting no further than `most`."""
         sql = "SELECT count(*) FROM (SELECT 1 FROM texts WHERE texts MATCH ? LIMIT ?)"
         return {term: self._db.value(sql, [phrase_of(term), most]) for term in terms}
+
+    def terms_held(self, ref: str, terms: Iterable[str]) -> set[str]:
+        """Those of the terms that stand in the memory's body."""
+        sql = "SELECT body FROM texts WHERE rowid = (SELECT id FROM memories WHERE ref = ?)"
+        body = f" {self._db.value(sql, [ref]) or ''} "
+        return {term for term in terms if f" {phrase_of(term)[1:-1]} " in body}
 
     def _conditions(self, query: Query) -> tuple[str, list[object]]:
         conditions = [f"m.location NOT IN ({marks(self._hidden)})"] * bool(self._hidden)

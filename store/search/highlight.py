@@ -1,6 +1,8 @@
 """Show why a memory matched."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice
 
 from ..documents.lines import with_line_ends
 from .find import Found
@@ -11,18 +13,21 @@ _SNIPPET_LENGTH = 200
 
 
 def match_spans(text: str, found: Found) -> list[tuple[int, int]]:
-    spans = [
-        it.span() for literal in found.literals for it in re.finditer(re.escape(literal), text)
-    ]
-    if found.stems:
-        for match in word_pattern(text).finditer(text):
-            word = fold(match[0])
-            if stem(word) in found.stems:
-                spans.append(match.span())
-            elif word.startswith(found.prefixes) and word not in STOP_WORDS:
-                typed = max(len(prefix) for prefix in found.prefixes if word.startswith(prefix))
-                spans.append((match.start(), match.start() + min(typed, len(match[0]))))
-    return spans
+    return [*_literal_spans(text, found), *_word_spans(text, found)]
+
+
+def _literal_spans(text: str, found: Found) -> list[tuple[int, int]]:
+    return [it.span() for literal in found.literals for it in re.finditer(re.escape(literal), text)]
+
+
+def _word_spans(text: str, found: Found) -> Iterator[tuple[int, int]]:
+    for match in word_pattern(text).finditer(text) if found.stems else ():
+        word = fold(match[0])
+        if stem(word) in found.stems:
+            yield match.span()
+        elif word.startswith(found.prefixes) and word not in STOP_WORDS:
+            typed = max(len(prefix) for prefix in found.prefixes if word.startswith(prefix))
+            yield match.start(), match.start() + min(typed, len(match[0]))
 
 
 def best_line(text: str, found: Found) -> int | None:
@@ -52,7 +57,8 @@ def snippet(text: str, found: Found) -> str:
     if number is None:
         return ""
     line = text.split("\n", number + 1)[number][:5000].strip().removeprefix("- ")
-    first = min((start for start, _ in match_spans(line, found)), default=0)
+    spans = [*_literal_spans(line, found), *islice(_word_spans(line, found), 1)]
+    first = min((start for start, _ in spans), default=0)
     if first <= _SNIPPET_LEAD:
         return line[:_SNIPPET_LENGTH]
     start = line.find(" ", first - _SNIPPET_LEAD, first) + 1 or first - _SNIPPET_LEAD // 2

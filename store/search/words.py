@@ -75,6 +75,8 @@ def identifier_parts(text: str) -> list[str]:
 def content_terms(text: str) -> list[str]:
     """The stems that carry meaning. In unspaced scripts, each pair of characters is one."""
     found = words(text)
+    if text.isascii():
+        return [stem(word) for word in found if word not in STOP_WORDS]
     terms: list[str] = []
     for word, following in zip(found, [*found[1:], ""], strict=False):
         if not is_unspaced(word):
