@@ -2,9 +2,10 @@
 
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
 
-from .config import Config
+from .config import Config, Project
 
 _MAX_GIT_FILE = 256 * 1024
 
@@ -14,24 +15,32 @@ def detect_project(config: Config, folder: str) -> str:
     if not config.recall.detect_project:
         return ""
     folder = os.path.realpath(folder)
-    mapped = [
-        (depth, name)
-        for name, project in config.projects.items()
-        for wanted in project.folders
-        if (depth := _match_depth(folder, wanted))
-    ]
-    if mapped:
-        return max(mapped)[1]
-    git = _git_folder(folder)
-    if not git:
-        return ""
-    remotes = _remotes(git)
-    for name, project in config.projects.items():
-        if any(_names(url, wanted) for url in remotes for wanted in project.remotes):
-            return name
+    git = _git_folder(folder) or ""
     root = os.path.dirname(git) if os.path.basename(git) in (".git", ".bare") else git
-    last = _address_parts(remotes[0] if remotes else root)[-1:] or [""]
-    return re.sub(r"[^\w.-]+", "-", last[0]).strip("-")[:64]
+    # A worktree may lie anywhere, and still belongs to its repository's mapping.
+    if mapped := _mapped_folder(config, folder) or (root and _mapped_folder(config, root)):
+        return mapped
+    remotes = _remotes(git) if git else []
+    for url in remotes:
+        if mapped := _mapped_remote(config, url):
+            return mapped
+    lasts = (part for address in [*remotes[:1], root] for part in _address_parts(address)[-1:])
+    names = (part for part in lasts if part.strip("."))  # a remote may be `..`
+    return next(filter(None, (re.sub(r"[^\w.-]+", "-", it).strip("-")[:64] for it in names)), "")
+
+
+def _best(config: Config, fits: Callable[[Project], list[int]]) -> str:
+    """The project whose mapping fits most closely, if any fits."""
+    ranked = ((fit, name) for name, it in config.projects.items() for fit in fits(it) if fit)
+    return max(ranked, default=(0, ""))[1]
+
+
+def _mapped_folder(config: Config, folder: str) -> str:
+    return _best(config, lambda it: [_match_depth(folder, wanted) for wanted in it.folders])
+
+
+def _mapped_remote(config: Config, url: str) -> str:
+    return _best(config, lambda it: [_named_parts(url, wanted) for wanted in it.remotes])
 
 
 def _match_depth(folder: str, wanted: str) -> int:
@@ -49,9 +58,10 @@ def _address_parts(address: str) -> list[str]:
     return re.findall(r"[^/\\:@]+", address.casefold().rstrip("/").removesuffix(".git"))
 
 
-def _names(url: str, wanted: str) -> bool:
+def _named_parts(url: str, wanted: str) -> int:
     """Whole parts must match, so that `acme/shop` is not found in `acme/shop-admin`."""
-    return f"/{'/'.join(_address_parts(wanted))}/" in f"/{'/'.join(_address_parts(url))}/"
+    parts = _address_parts(wanted)
+    return len(parts) * (f"/{'/'.join(parts)}/" in f"/{'/'.join(_address_parts(url))}/")
 
 
 def _read(path: str) -> str:

@@ -22,24 +22,25 @@ _RESCAN_SECONDS = 60
 class Sentry:
     def __init__(self) -> None:
         self._kernel: Any = None
-        self._folders: dict[int, tuple[Location, str]] = {}
+        # Locations may overlap, and the kernel gives a folder one watch.
+        self._folders: dict[int, list[tuple[Location, str]]] = {}
         self._symlinks: list[str] = []
         self._roots: object = None
-        self._renew_at = 0.0
+        self._rescan_at = 0.0
         self._behind = True
 
     def take(self, locations: Mapping[str, Location]) -> list[str] | None:
         """The refs that may have changed, or None if only a scan can tell."""
         behind, self._behind = self._behind, True
         roots = [(it, _inode(it.address)) for it in locations.values()]
-        if roots != self._roots or time.monotonic() > self._renew_at:
+        due = time.monotonic() > self._rescan_at
+        touched = self._read() if self._kernel and roots == self._roots else None
+        if touched is None and (self._kernel or due or roots != self._roots):
+            self._watch(locations)
             self._roots = roots
-            self._watch(locations)
-            return None
-        touched = self._read() if self._kernel else None
-        if touched is None and self._kernel:
-            self._watch(locations)
-        return None if behind else touched
+        if due:
+            self._rescan_at = time.monotonic() + _RESCAN_SECONDS
+        return None if behind or due else touched
 
     def caught_up(self) -> None:
         """Until this is called, what `take` returned counts as lost."""
@@ -53,24 +54,24 @@ class Sentry:
     def _read(self) -> list[str] | None:
         from inotify_simple import flags  # pyright: ignore[reportMissingTypeStubs]
 
-        refs = list(self._symlinks)
+        touched: dict[tuple[Location, str], None] = {}
         for event in self._kernel.read(timeout=0):
             if event.mask & (flags.Q_OVERFLOW | flags.ISDIR | flags.IGNORED | flags.UNMOUNT):
                 return None
-            location, folder = self._folders[event.wd]
-            path = folder + event.name
+            touched |= {(it, folder + event.name): None for it, folder in self._folders[event.wd]}
+        refs = list(self._symlinks)
+        for location, path in touched:
             if location.holds(path) or (location.name, path) == (HOME, SIDE_LINKS):
-                if not path.isprintable() or os.path.islink(location.full_path(path)):
+                if not _is_text(path) or os.path.islink(location.full_path(path)):
                     return None
                 refs.append(ref_of(location.name, path))
-        return list(dict.fromkeys(refs))
+        return refs
 
     def _watch(self, locations: Mapping[str, Location]) -> None:
         from inotify_simple import INotify, flags  # pyright: ignore[reportMissingTypeStubs]
 
         self.close()
         self._folders, self._symlinks = {}, []
-        self._renew_at = time.monotonic() + _RESCAN_SECONDS
         wanted = flags.MODIFY | flags.ATTRIB | flags.CLOSE_WRITE | flags.CREATE | flags.DELETE
         wanted |= flags.MOVED_FROM | flags.MOVED_TO
         try:
@@ -82,15 +83,20 @@ class Sentry:
                 if not _is_local(full, mounts):
                     raise OSError(f"{full} is not on a local disk")
                 # Watched before it is listed, so a folder made in between is not missed.
-                self._folders[self._kernel.add_watch(full, wanted)] = (location, folder)
+                watch = self._kernel.add_watch(full, wanted)
+                self._folders.setdefault(watch, []).append((location, folder))
                 for entry in list(os.scandir(full)):
                     path = folder + entry.name
                     if entry.is_dir(follow_symlinks=False) and location.holds(f"{path}/any.md"):
                         folders.append((location, f"{path}/"))
-                    elif entry.is_symlink() and path.isprintable() and location.holds(path):
+                    elif entry.is_symlink() and _is_text(path) and location.holds(path):
                         self._symlinks.append(ref_of(location.name, path))
         except OSError:
             self.close()  # also when the user has no watches left; every query then scans
+
+
+def _is_text(path: str) -> bool:
+    return path.encode(errors="replace").decode() == path
 
 
 def _inode(path: str) -> tuple[int, int] | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ..documents.document import Document
 from ..visible import one_line, visible
 from .conversation import Conversation, mark_of
 from .screen import Screen
@@ -15,7 +16,8 @@ _OPENING = (
 _CLOSING = "</memtui-recall>"
 _CUT = " […cut]"
 _LEAST_WORTH_GIVING = 120
-_TAG = re.compile(r"(?i)[<＜](?=\W{0,8}(?:memtui|system))")
+_MORE = "[…more in this memory]\n"
+_TAG = re.compile(r"(?i)[<＜](?=[^\w<＜]*+(?:memtui|system))")
 
 
 class Recalled(NamedTuple):
@@ -40,6 +42,13 @@ def clipped(text: str, most: int) -> str:
     return text[:most].encode(errors="replace")[: max(most, 0)].decode(errors="ignore")
 
 
+def shortened(text: str, length: int) -> str:
+    """Cut between words, because half a secret would pass the screen."""
+    if len(text) <= length:
+        return text
+    return re.sub(r"(?<![!-~])[!-~]+\Z", "", text[: length + 1])[:length].rstrip() + "…"
+
+
 def _inert(text: str) -> str:
     return _TAG.sub("&lt;", visible(text).replace("\r\n", "\n"))
 
@@ -53,44 +62,46 @@ class Block:
         self._withheld: dict[str, str] = {}
         self._after = ""
 
-    def add(
-        self, ref: str, version: str, label: str, passages: Iterable[str], most: int | None = None
-    ) -> bool:
+    def add(self, memory: Document, label: str, passages: Iterable[str], most: int) -> bool:
         """Add what is new, safe and fits of one memory. False if that is nothing."""
+        ref, version, marks = memory.ref, memory.version, self._conversation.marks
         title = f"\n## {_inert(one_line(f'{ref} {label}'.strip()))}\n"
-        room = min(self.room, most or self.room) - size_of(title)
+        new = {mark: it for it in passages if (mark := mark_of(it)) not in marks}
+        room = min(self.room, most) - size_of(title)
+        # Spelling out a character only makes it longer, so this much text cannot fit.
+        too_long = sum(map(len, new.values())) > room
+        if too_long or sum(size_of(_inert(it)) + 1 for it in new.values()) > room:
+            room -= size_of(_MORE)
         given: list[str] = []
-        for passage in passages:
-            mark, text = mark_of(passage), _inert(passage) + "\n"
-            if mark in self._conversation.marks:
-                continue
-            fits = size_of(text) <= room
+        left_out = False
+        for mark, passage in new.items():
+            fits = len(passage) < room and size_of(_inert(passage)) < room
             if not fits and (given or room < _LEAST_WORTH_GIVING):
-                if room >= size_of(more := "[…more in this memory]\n"):
-                    given += [more] * bool(given)
-                break
-            if not self.is_safe(ref, title) or not self.is_safe(ref, passage):
-                continue
-            given.append(text if fits else clipped(text, room - size_of(_CUT) - 1) + f"{_CUT}\n")
-            room -= size_of(given[-1])
-            self._conversation.marks.add(mark)
+                left_out = True
+            elif self._is_safe(ref, version, title) and self._is_safe(ref, version, passage):
+                text = _inert(passage)
+                given.append(
+                    f"{text if fits else clipped(text, room - size_of(_CUT) - 1) + _CUT}\n"
+                )
+                room -= size_of(given[-1])
+                marks.add(mark)
         if given:
-            self._put(title + "".join(given))
+            self._put(title + "".join(given) + _MORE * left_out)
             self.refs.append(ref)
             self._conversation.versions[ref] = version
         return bool(given)
 
     def add_lines(
-        self, title: str, lines: Iterable[tuple[str, str]], total: int, rest: str
+        self, title: str, lines: Iterable[tuple[str, str, str]], total: int, rest: str
     ) -> None:
-        """One line for each ref, as many as fit. `rest` takes the number that did not."""
-        section, listed = f"\n## {title}\n", 0
+        """A line for each ref and version, as many as fit. `rest` takes the number that did not."""
+        section, listed = f"\n## {_inert(one_line(title))}\n", 0
         room = self.room - size_of(section) - size_of(rest.format(total)) - 1
-        for ref, line in lines:
+        for ref, version, line in lines:
             text = f"- {_inert(one_line(line))}\n"
             if size_of(text) > room:
                 break
-            if self.is_safe(ref, line):
+            if self._is_safe(ref, version, line):
                 section, room, listed = section + text, room - size_of(text), listed + 1
         if listed:
             self._put(section + f"{rest.format(total - listed)}\n" * (total > listed))
@@ -101,8 +112,8 @@ class Block:
             self._after = text
             self.room -= size_of(text) + 2
 
-    def is_safe(self, ref: str, text: str) -> bool:
-        if flag := self._screen.flag(text):
+    def _is_safe(self, ref: str, version: str, text: str) -> bool:
+        if flag := self._screen.flag(ref, version, text):
             self._withheld[ref] = flag
         return not flag
 

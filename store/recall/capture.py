@@ -4,6 +4,7 @@ import time
 from typing import TYPE_CHECKING
 
 from ..visible import one_line
+from .block import shortened
 
 if TYPE_CHECKING:
     from ..outcome import Outcome
@@ -22,8 +23,7 @@ def excerpt(text: str, length: int = _ASKED) -> str:
     text = text[:_SCREENED]
     if find_secrets(text) or find_sensitive(text) or find_instructions(text):
         return ""
-    line = one_line(" ".join(text.split()))
-    return line if len(line) <= length else f"{line[:length].rstrip()}…"
+    return shortened(one_line(" ".join(text.split())), length)
 
 
 def capture_turn(store: "Store", project: str, asked: str, answer: str) -> "Outcome | None":

@@ -21,6 +21,7 @@ class Conversation:
     def __init__(self, home: Home, key: str = "", *, afresh: bool = False) -> None:
         self._folder = home.conversations
         self._path = os.path.join(self._folder, f"{mark_of(key)}.json") if key else ""
+        self.is_kept = bool(key)
         self.started = False
         self.last_time = 0.0
         # The version of each memory that was given, and a mark for each piece of text.
@@ -43,7 +44,7 @@ class Conversation:
             self.started, self.last_time, self.versions, self.marks = loaded
 
     def save(self) -> None:
-        if not self._path:
+        if not self.is_kept:
             return
         facts = [self.started, self.last_time, self.versions, [*self.marks]]
         temporary = f"{self._path}.{os.getpid()}"

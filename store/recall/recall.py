@@ -1,27 +1,33 @@
 """Choose what an agent is given at the start of a conversation, and with each prompt."""
 
+import sqlite3
 import time
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
 from ..catalog import Catalog
 from ..config import MAX_RECALL_BYTES, RecallSettings
-from ..database import Database, marks
+from ..database import Database, OtherFormat, marks
 from ..documents.links import SUPERSEDING
 from ..home import ALWAYS_LOADED
 from ..memory import Memory, find_memory
 from ..search.find import DAILY, SUPERSEDED, Finder, Scope
 from ..search.query import parse_query
-from .block import Block, Recalled, size_of
-from .conversation import Conversation
+from .block import Block, Recalled, shortened, size_of
+from .conversation import Conversation, mark_of
 from .relevance import Prompt, passages_of
-from .screen import Screen
+from .screen import SCREENED, Screen
 
 _CANDIDATES = 16
 _MOST_NEIGHBOURS = 3
 _NEIGHBOUR_BYTES = 500
 _MOST_NOTICES = 8
 _MOST_LISTED = 200
+_SCREEN_AHEAD_SECONDS = 0.4
+_SCREEN_AHEAD_BYTES = 64 * 1024
+# A file's time can lag behind the clock by this much.
+_TIME_SLACK = 2
 # A match much weaker than the best one is more likely chance than a second subject.
 _SHARE_OF_BEST = 0.45
 
@@ -104,6 +110,10 @@ class _Run:
             links = self._catalog.links.outgoing(memory, typed_only=True)
             later = [it.to for it in links if it.to and it.written.type in SUPERSEDING]
             if not later or later[-1] in seen:
+                # A successor in an unshared location is not resolved, but supersedes all the same.
+                unseen = not later and any(it.written.type in SUPERSEDING for it in links)
+                if unseen and self._rows("1", f"m.ref = ? AND {SUPERSEDED}", memory.ref):
+                    return None
                 break
             seen.add(later[-1])
             memory = self._open(later[-1])
@@ -113,6 +123,9 @@ class _Run:
         settings, conversation = self._settings, self._conversation
         block = Block(settings.start_bytes, self._screen, conversation)
         conversation.started = True
+        if conversation.is_kept and settings.on_prompt:
+            self._screen_ahead()
+        self._newly_written()  # what is there at the start is not news later
         if not settings.at_start:
             return block.finish()
         standing = {it.ref: it for ref in ALWAYS_LOADED if (it := self._open(ref))}
@@ -123,30 +136,49 @@ class _Run:
             # A long one leaves the others their share, so that none is crowded out.
             share = block.room // (len(standing) + 1)
             kept = sum(min(size_of(other.body) + 40, share) for other in standing.values())
-            block.add(ref, memory.version, "", passages_of(memory), block.room - kept)
-        asked_for = [it for ref in self._start_refs() if (it := self._current(ref))]
+            block.add(memory, "", passages_of(memory), block.room - kept)
+        refs = self._catalog.healing(self._start_refs)
+        asked_for = [it for ref in refs if (it := self._current(ref))]
         for number, memory in enumerate(asked_for):
             share = max(block.room // (len(asked_for) - number + 1), 300)
-            block.add(memory.ref, memory.version, _label(memory), passages_of(memory), share)
+            block.add(memory, _label(memory), passages_of(memory), share)
         self._list_others(block)
         return block.finish()
+
+    def _screen_ahead(self) -> None:
+        """Screen what later prompts may recall, so that they need not load the checks."""
+        refs = self._rows("ref", f"m.size <= ? AND NOT {SCREENED}", _SCREEN_AHEAD_BYTES)
+        deadline = None
+        for (ref,) in reversed(refs):
+            if memory := find_memory(self._catalog, ref):
+                texts = [memory.type, memory.description, *passages_of(memory)]
+                self._screen.check_whole(ref, memory.version, texts)
+            # The first one loads the checks.
+            deadline = deadline or time.monotonic() + _SCREEN_AHEAD_SECONDS
+            if time.monotonic() > deadline:
+                break
 
     def _may_invite(self, profile: Memory | None) -> bool:
         config = self._catalog.config
         if not config.recall.invite or config.gate.mode == "off" or (profile and profile.entries):
             return False
         # A waiting proposal is an answer, and a rejected one is a refusal.
-        return not self._state.value("SELECT 1 FROM proposals WHERE ref = 'profile' LIMIT 1")
+        try:
+            return not self._state.value("SELECT 1 FROM proposals WHERE ref = 'profile' LIMIT 1")
+        except (sqlite3.Error, OtherFormat):
+            return False  # no answer could be queued, but the memories can still be recalled
 
     def _start_refs(self) -> list[str]:
         settings = self._settings
         tags = list({tag.lstrip("#").casefold() for tag in settings.start_tags})
         held = f"(SELECT count(*) FROM tags WHERE memory = m.id AND key IN ({marks(tags)})) >= ?"
         needed = len(tags) if settings.start_tag_mode == "all" else int(bool(tags))
-        refs: list[str] = []
+        found: list[list[str]] = []
         for query in settings.start_queries or [""] * bool(tags):
             finder, parsed = self._finder(held, *tags, needed), parse_query(f"{query} ")
-            refs += finder.find(parsed, settings.start_limit, None, narrow=True).refs
+            found.append(finder.find(parsed, settings.start_limit, None, narrow=True).refs)
+        # In turns, so that a broad query does not crowd out the others.
+        refs = (ref for rank in zip_longest(*found) for ref in rank if ref)
         return list(dict.fromkeys(refs))[: settings.start_limit]
 
     def _list_others(self, block: Block) -> None:
@@ -154,11 +186,11 @@ class _Run:
         others = f"m.ref NOT IN ({marks(given)}) AND NOT {SUPERSEDED}"
         order = f"""ORDER BY project = '', ifnull(importance, 0.7) DESC, modified DESC
             LIMIT {_MOST_LISTED}"""
-        rows = self._rows("ref, description", others, *given, order=order)
-        total = (
-            self._rows("count(*)", others, *given)[0][0] if len(rows) == _MOST_LISTED else len(rows)
+        rows = self._rows(
+            "ref, version, description, count(*) OVER ()", others, *given, order=order
         )
-        lines = ((ref, f"{ref}: {_shortened(description)}") for ref, description in rows)
+        total = rows[0][3] if rows else 0
+        lines = ((ref, version, f"{ref}: {shortened(said, 110)}") for ref, version, said, _ in rows)
         where = f" for project {self._project}" * bool(self._project)
         block.add_lines(
             f"Also stored{where} (memory_read opens one)",
@@ -177,15 +209,13 @@ class _Run:
         for number, (memory, passages) in enumerate(matches):
             share = block.room // min(len(matches) - number, 3)
             if len(block.refs) - given < settings.limit:
-                block.add(memory.ref, memory.version, _label(memory), passages, max(share, 400))
+                block.add(memory, _label(memory), passages, max(share, 400))
         recalled = [memory for memory, _ in matches if memory.ref in block.refs]
         spare = min(settings.limit - (len(block.refs) - given), _MOST_NEIGHBOURS)
         for memory, why in self._neighbours(recalled if settings.follow_links else []):
             if spare > 0 and memory.ref not in block.refs:
                 passages = passages_of(memory)[:3]
-                spare -= block.add(
-                    memory.ref, memory.version, f"({why})", passages, _NEIGHBOUR_BYTES
-                )
+                spare -= block.add(memory, f"({why})", passages, _NEIGHBOUR_BYTES)
         return block.finish()
 
     def _is_wanted_type(self, memory: Memory) -> bool:
@@ -225,29 +255,39 @@ class _Run:
                 if neighbour and self._is_wanted_type(neighbour):
                     yield neighbour, f"{link.source} {link.label} {link.to}"
 
+    def _newly_written(self) -> dict[str, str]:
+        """The refs and versions written since the last recall, each reported once."""
+        since = (self._since or self._conversation.last_time) - _TIME_SLACK
+        seen = self._conversation.marks
+        rows = self._rows("ref, version", "m.modified > ?", since, order="ORDER BY modified DESC")
+        new = {ref: version for ref, version in rows if mark_of(version + ref) not in seen}
+        seen.update(mark_of(version + ref) for ref, version in new.items())
+        return new
+
     def _notice_changes(self, block: Block) -> None:
+        given, written = self._conversation.versions, self._newly_written()
         if not self._since:
             return
-        given = self._conversation.versions
-        now = {ref: self._rows("version", "m.ref = ?", ref) for ref in given}
-        notices = {ref: "was forgotten; do not rely on it" for ref in given if not now[ref]}
-        notices |= {
-            ref: "has changed" for ref in given if now[ref] and now[ref][0][0] != given[ref]
-        }
-        self._conversation.versions = {ref: rows[0][0] for ref, rows in now.items() if rows}
-        window = (self._since, self._conversation.last_time)
-        for (ref,) in self._rows("ref", "m.modified > ? AND m.modified <= ?", *window):
-            notices.setdefault(ref, "" if ref in given else "is new or has changed")
-        lines = [(ref, f"{ref} {what}") for ref, what in notices.items() if what]
+        notices: dict[str, tuple[str, str]] = {}
+        for ref, known in list(given.items()):
+            written.pop(ref, None)
+            if rows := self._rows("version", "m.ref = ?", ref):
+                given[ref] = rows[0][0]
+                if given[ref] != known:
+                    notices[ref] = (given[ref], "has changed")
+            # One that is still there belongs to a project that the conversation has left.
+            elif not self._catalog.exists(ref):
+                del given[ref]
+                notices[ref] = (known, "was forgotten or moved; do not rely on it")
+        notices |= {ref: (version, "is new or has changed") for ref, version in written.items()}
+        lines = [(ref, version, f"{ref} {what}") for ref, (version, what) in notices.items()]
         block.add_lines(
             "Changed since the last prompt", lines[:_MOST_NOTICES], len(lines), "{:,} more."
         )
         # These are meant to be known without asking, so their new entries come at once.
         for ref in ALWAYS_LOADED:
-            if notices.get(ref) and (memory := self._open(ref)):
-                block.add(
-                    ref, memory.version, "(new entries)", passages_of(memory), block.room // 2
-                )
+            if ref in notices and (memory := self._open(ref)):
+                block.add(memory, "(new entries)", passages_of(memory), block.room // 2)
 
 
 def _label(memory: Memory) -> str:
@@ -255,8 +295,3 @@ def _label(memory: Memory) -> str:
         filter(None, [memory.type[:30], time.strftime("%Y-%m-%d", time.localtime(memory.modified))])
     )
     return f"({facts})"
-
-
-def _shortened(text: str) -> str:
-    # Cut between words: half a secret would pass the screen.
-    return text if len(text) <= 110 else f"{text[:110].rpartition(' ')[0] or text[:40]}…"

@@ -1,7 +1,7 @@
 """Judge which entries of a memory bear on a prompt. Silence is better than noise."""
 
 import math
-import re
+from itertools import islice
 from typing import NamedTuple
 
 from ..documents.document import Document
@@ -9,30 +9,16 @@ from ..documents.entries import HEADING, fact_of
 from ..documents.lines import split_lines
 from ..refs import stem_of
 from ..search.find import Finder, phrase_of
-from ..search.words import content_terms, identifier_parts, stem
+from ..search.words import fold, is_unspaced
+from .block import shortened
+from .terms import phrases_in, terms_in, worth, worth_of
 
 _SHORT_MEMORY = 700
 _MOST_ENTRIES = 5
+_MOST_SCORED = 2000
 _MOST_TERMS = 120
 _QUERY_TERMS = 24
 _PROMPT_ENDS = 3000
-# Words of asking and working, which say nothing of the subject.
-_GENERIC = frozenset(
-    map(
-        stem,
-        """actually add again ahead already always anything back bit change check code come continue
-        could do done else everything explain file find fine first fix get give go good great hello
-        help hey hi keep know last let like little look make many maybe much need never new next
-        nice now ok okay one please project put quick really remember repo right run say see set
-        show something start still stuff sure take tell thank thanks thing think time today try
-        update us use user want way well without work write yeah yes yet""".split(),  # noqa: SIM905
-    )
-)
-
-
-def _terms(text: str) -> set[str]:
-    terms = {*content_terms(text), *map(stem, identifier_parts(text))}
-    return {term for term in terms if len(term) > 1} - _GENERIC
 
 
 class Match(NamedTuple):
@@ -45,12 +31,20 @@ class Prompt:
         # What is asked stands at the start or the end; the middle of a long prompt is pasted.
         if len(text) > 2 * _PROMPT_ENDS:
             text = f"{text[:_PROMPT_ENDS]} {text[-_PROMPT_ENDS:]}"
-        terms = sorted(_terms(text), key=lambda term: (-len(term), term))[:_MOST_TERMS]
-        self._size = len(terms)
-        self._rare = max(3, memories // 50)
+        terms = sorted(terms_in(text), key=lambda term: (-len(term), term))[:_MOST_TERMS]
+        self._phrases = phrases_in(text)
+        self._rare = max(3, memories // 25)
         self._common = max(50, min(memories // 10, 1000))
         self._counts = {t: n for t, n in finder.frequencies(terms, self._common).items() if n}
-        self._weights = {t: math.log(1 + (memories + 1) / n) for t, n in self._counts.items()}
+        self._weights = {
+            term: worth(term) * math.log(1 + (memories + 1) / count)
+            for term, count in self._counts.items()
+        }
+        # A stem's last letter may not be the word's: `copi` stands for `copy`.
+        self._needles = {term[: max(len(term) - 1, 2)] for term in self._counts}
+        # An unknown pair of characters more likely spans two words than is one.
+        self._size = sum(worth(t) for t in terms if t in self._counts or not is_unspaced(t[0]))
+        self._size += sum(0.3 for t in terms if t not in self._counts and is_unspaced(t[0]))
 
     @property
     def expression(self) -> str:
@@ -61,31 +55,48 @@ class Prompt:
             return " OR ".join(map(phrase_of, rare[:_QUERY_TERMS]))
         return " AND ".join(map(phrase_of, terms[:3]))
 
-    def _score(self, own: set[str], subject: set[str]) -> float:
+    def _score(self, text: str, subject: set[str]) -> float:
         """0 unless the shared terms are too many to be chance, for texts of these lengths."""
-        shared = (own | subject) & self._counts.keys()
-        if len(shared) == 1:
-            (term,) = shared
-            named = term in subject and self._size <= 8 and len(subject) <= 4
-            central = self._size <= 2 or (self._size <= 4 and len(own) <= 4)
-            enough = self._counts[term] <= self._rare and (named or central)
-        else:
-            chance = 0.22 * math.sqrt(self._size * min(len(own | subject), 60))
-            enough = len(shared) >= max(2, min(chance, 0.6 * self._size, 0.6 * len(own | subject)))
-        return sum(self._weights[term] for term in shared) if enough else 0.0
+        own = terms_in(text)
+        shared, length = (own | subject) & self._counts.keys(), worth_of(own | subject)
+        if shared.isdisjoint(own):
+            return 0.0
+        phrases = self._phrases & phrases_in(text) if len(shared) > 1 else ()
+        chance = 0.22 * math.sqrt(self._size * min(length, 60))
+        needed = max(2, min(chance, 0.6 * self._size, 0.6 * length))
+        enough = worth_of(shared) + len(phrases) >= needed
+        # All that a short prompt says, with at least one word that names something.
+        enough |= len(shared) > 1 and worth_of(shared) >= max(self._size, 1.5)
+        if not enough and (telling := [it for it in shared if self._is_telling(it)]):
+            named = self._size <= 8 and len(subject) <= 4 and not subject.isdisjoint(telling)
+            central = worth_of(shared) > self._size / 2 or self._size * worth_of(own) <= 12
+            enough = named or (central and self._size <= 4)
+        # What a memory is named after counts for more than what it mentions.
+        score = sum(self._weights[it] * (1.5 if it in subject else 1) for it in shared)
+        return enough * (score + sum(self._weights.get(first, 0) for first, _ in phrases))
+
+    def _is_telling(self, term: str) -> bool:
+        return worth(term) == 1 and self._counts[term] <= self._rare
+
+    def _may_be_in(self, passage: str) -> bool:
+        """Stemming every entry of a long memory is slow, and most hold none of the terms."""
+        folded = fold(passage)
+        return any(needle in folded for needle in self._needles)
 
     def match(self, document: Document) -> Match:
-        name = _terms(stem_of(document.ref))
-        labels = [document.name, document.header.text("description"), *document.other_names]
-        about = _terms(" ".join(labels + [tag for tag in document.tags if ":" not in tag]))
+        name = terms_in(stem_of(document.ref))
+        labels = [
+            stem_of(document.ref),
+            document.name,
+            document.header.text("description"),
+            *document.other_names,
+        ]
+        about = " ".join(labels + [tag for tag in document.tags if ":" not in tag])
         passages = passages_of(document)
-        # Stemming every entry of a long memory is slow, and most hold none of the terms.
-        needles = re.compile("|".join(re.escape(term[:4]) for term in self._counts), re.IGNORECASE)
+        likely = (it for it in enumerate(passages) if self._may_be_in(it[1]))
         scored = [
-            (self._score(own, name), at)
-            for at, passage in enumerate(passages[:5000])
-            if (needles.search(passage) or not passage.isascii())
-            and (own := _terms(fact_of(passage[:4000]))) & self._counts.keys()
+            (self._score(fact_of(passage[:4000]), name), at)
+            for at, passage in islice(likely, _MOST_SCORED)
         ]
         best = sorted((it for it in scored if it[0]), key=lambda it: -it[0])[:_MOST_ENTRIES]
         overall = max([self._score(about, name), *(score for score, _ in best)])
@@ -104,7 +115,7 @@ def passages_of(document: Document) -> list[str]:
         for line in lines[at : entry.first]:
             if HEADING.match(line):
                 # A level-one heading is the memory's title, which its ref already gives.
-                heading = "" if line.startswith("# ") else line.strip("# \r\n")[:60]
+                heading = "" if line.startswith("# ") else shortened(line.strip("# \r\n"), 60)
         passages.append(f"{entry.text} (under: {heading})" if heading else entry.text)
         at = entry.last
     return passages or [text for text in [document.header.text("description")] if text]
