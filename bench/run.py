@@ -15,6 +15,8 @@ from pathlib import Path
 from stores import Prose, build_home
 from terminal import Terminal
 
+from agents import Agents
+
 MEMTUI = str(Path(sys.executable).with_name("memtui"))
 RUNS = 9
 
@@ -89,7 +91,8 @@ class Bench:
         self.row(work, seconds * 1000, floor_name, floor * 1000, "ms", target)
 
     def row(self, work, ours, floor_name, floor, unit, target):
-        figures = f"{ours:,.0f} {unit} | {floor_name} {floor:,.0f} {unit} | {ours / floor:.1f}×"
+        mine, theirs = (f"{it:,.{int(it < 20)}f} {unit}" for it in (ours, floor))
+        figures = f"{mine} | {floor_name} {theirs} | {ours / floor:.1f}×"
         print(f"| {self.size:,} | {work} | {figures} | {target} |", flush=True)
 
     def compare(self, work, ours, floor_name, floor, target=""):
@@ -98,9 +101,11 @@ class Bench:
         mine, theirs = (statistics.median(side) for side in zip(*pairs, strict=True))
         self.report(work, mine, floor_name, theirs, target)
 
+    def stat_only(self):
+        return self.seconds(python(STAT_ONLY, self.memories))
+
     def command_line(self):
-        def stat_only():
-            return self.seconds(python(STAT_ONLY, self.memories))
+        stat_only = self.stat_only
 
         def timed(*words):
             return lambda: self.seconds([MEMTUI, *(it() if callable(it) else it for it in words)])
@@ -174,6 +179,7 @@ class Bench:
 
     def run(self):
         self.command_line()
+        Agents(self, MEMTUI).run()
         self.seconds([MEMTUI, "approve", "--all", "--yes"])
         self.launch("Memories")
         self.keys()
