@@ -11,10 +11,14 @@ from functools import partial
 from importlib.resources import files
 from typing import Any, NamedTuple, cast
 
+from ..store import Refused
 from .settings_files import Edit, Table, change_json, change_toml, section
 
 HOOK_TIMEOUT_SECONDS = 10
+# -P keeps a project's own files from being imported in place of Python's.
+_MODULE = ["-P", "-m", "memtui.cli"]
 _PINNED = '["memtui"]; // pinned by set-up'
+_EXTENSION_MARK = b"// memtui for pi."
 
 # memtui's command line with its home pinned, or None to take memtui out.
 Command = list[str] | None
@@ -24,14 +28,14 @@ class Host(NamedTuple):
     label: str
     folder: Callable[[], str]
     edits: Callable[[str, Command], list[Edit]]
-    afterwards: str
+    # What the person must do once it is connected, beyond a restart.
+    afterwards: str = ""
 
 
 def pinned_command(home: str) -> list[str]:
     """Hosts start servers with another PATH and few variables, so nothing is left to either."""
     script = shutil.which("memtui", path=os.path.dirname(sys.executable))
-    # -P keeps a project's own files from being imported in place of Python's.
-    return [*([script] if script else [sys.executable, "-P", "-m", "memtui.cli"]), "--home", home]
+    return [*([script] if script else [sys.executable, *_MODULE]), "--home", home]
 
 
 def _folder(variable: str, default: str) -> str:
@@ -48,8 +52,14 @@ def _tables(items: Any) -> list[Table]:
 
 
 def _is_ours(hook: Any, host: str) -> bool:
+    """A line of the person's own that calls memtui among other things is not."""
     line = str(hook.get("command")) if isinstance(hook, dict) else ""  # pyright: ignore
-    return "memtui" in line and f" hook {host}" in line
+    try:
+        program, *words = shlex.split(line, posix=os.name != "nt")
+    except ValueError:
+        return False
+    name = os.path.basename(program.strip('"')).lower().removesuffix(".exe")
+    return (name == "memtui" or words[:3] == _MODULE) and words[-2:] == ["hook", host]
 
 
 def _set_server(key: str, host: str, command: Command, extra: Table, settings: Table) -> None:
@@ -79,14 +89,14 @@ def _set_hooks(host: str, command: Command, settings: Table) -> None:
                     for hook in _tables(group.get("hooks"))
                     if _is_ours(hook, host)
                 ]
-                for group, hook in mine[bool(command) :]:
-                    group["hooks"].remove(hook)
-                    if not group["hooks"]:
-                        groups.remove(group)
                 if command and mine:
                     mine[0][1]["command"] = line
                 elif command:
                     groups.append({"hooks": [ours]})
+                for group, hook in mine[bool(command) :]:
+                    group["hooks"].remove(hook)
+                    if not group["hooks"]:
+                        groups.remove(group)
 
 
 def _claude(folder: str, command: Command) -> list[Edit]:
@@ -113,7 +123,7 @@ def _claude(folder: str, command: Command) -> list[Edit]:
 def _codex(folder: str, command: Command) -> list[Edit]:
     server = partial(_set_server, "mcp_servers", "codex", command, {})
     return [
-        change_toml(os.path.join(folder, "config.toml"), server),
+        change_toml(os.path.join(folder, "config.toml"), "mcp_servers", "memtui", server),
         change_json(os.path.join(folder, "hooks.json"), partial(_set_hooks, "codex", command)),
     ]
 
@@ -126,8 +136,9 @@ def _cursor(folder: str, command: Command) -> list[Edit]:
         with section(settings, "hooks", dict[str, Any]) as events:
             for event in ("sessionStart", "beforeSubmitPrompt", "afterAgentResponse"):
                 with section(events, event, list[Any]) as hooks:
-                    if [hook for hook in hooks if _is_ours(hook, "cursor")] != ours:
-                        hooks[:] = [hook for hook in hooks if not _is_ours(hook, "cursor")] + ours
+                    mine = [hook for hook in hooks if _is_ours(hook, "cursor")]
+                    if [{"command": hook["command"]} for hook in mine] != ours:
+                        hooks[:] = [hook for hook in hooks if hook not in mine] + ours
         if not command and list(settings) == ["version"]:
             settings.clear()
 
@@ -141,26 +152,26 @@ def _cursor(folder: str, command: Command) -> list[Edit]:
 def _pi(folder: str, command: Command) -> list[Edit]:
     source = files(__package__ or "").joinpath("pi_extension.js").read_text(encoding="utf-8")
     pinned = source.replace(_PINNED, f"{json.dumps(command)};").encode() if command else None
-    return [Edit.of(os.path.join(folder, "extensions", "memtui.js"), lambda _: pinned)]
+    edit = Edit.of(os.path.join(folder, "extensions", "memtui.js"), lambda _: pinned)
+    if edit.before and _EXTENSION_MARK not in edit.before:
+        if command:
+            raise Refused(f"{edit.path} was not written by memtui. Move it away first.")
+        return []
+    what = "the extension: tools, recall, a footer and two commands"
+    summary = [f"+ {what}", f"+ it runs {_shell_line(command)}"] if command else [f"- {what}"]
+    return [edit._replace(summary=summary)]
 
 
 HOSTS = {
-    "pi": Host(
-        "pi", partial(_folder, "PI_CODING_AGENT_DIR", "~/.pi/agent"), _pi, "Restart pi, or /reload."
-    ),
-    "claude": Host(
-        "Claude Code",
-        partial(_folder, "CLAUDE_CONFIG_DIR", "~/.claude"),
-        _claude,
-        "Restart Claude Code.",
-    ),
+    "pi": Host("pi", partial(_folder, "PI_CODING_AGENT_DIR", "~/.pi/agent"), _pi),
+    "claude": Host("Claude Code", partial(_folder, "CLAUDE_CONFIG_DIR", "~/.claude"), _claude),
     "codex": Host(
         "Codex",
         partial(_folder, "CODEX_HOME", "~/.codex"),
         _codex,
-        "Restart Codex and trust the hooks with /hooks; until then it skips them silently.",
+        "Then trust the hooks with /hooks; until you do, it skips them silently.",
     ),
-    "cursor": Host("Cursor", partial(os.path.expanduser, "~/.cursor"), _cursor, "Restart Cursor."),
+    "cursor": Host("Cursor", partial(os.path.expanduser, "~/.cursor"), _cursor),
 }
 
 

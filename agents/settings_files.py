@@ -3,27 +3,31 @@
 import json
 import os
 import re
-from collections.abc import Callable, Generator
-from contextlib import contextmanager
+import tomllib
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from ..store import Refused
-from ..store.documents.lines import line_end_of, with_line_ends
+from ..store.documents.lines import BOM, line_end_of, with_line_ends
 from ..store.locations import Moved
 from ..store.locations.swap import swap_file
+from .json_text import respelled
 
 Table = dict[str, Any]
 C = TypeVar("C", dict[str, Any], list[Any])
 
 
 class Edit(NamedTuple):
-    """None means that the file is absent."""
+    """None means that the file is absent. `summary` is what the person is shown."""
 
     path: str
     before: bytes | None
     after: bytes | None
+    summary: Sequence[str] = ()
 
     @classmethod
     def of(cls, path: str, change: Callable[[bytes | None], bytes | None]) -> Self:
@@ -33,7 +37,7 @@ class Edit(NamedTuple):
                 before = file.read()
         try:
             after = change(before)
-        except (ValueError, RecursionError) as error:
+        except (ValueError, RecursionError, TOMLKitError) as error:
             raise Refused(
                 f"{path} cannot be read ({error}). Mend it first; nothing was changed."
             ) from None
@@ -42,11 +46,23 @@ class Edit(NamedTuple):
     def apply(self) -> None:
         try:
             # Settings are often a link into a repository of dotfiles.
-            swap_file(os.path.realpath(self.path), self.before, self.after)
+            target = self.path if self.after is None else os.path.realpath(self.path)
+            swap_file(target, self.before, self.after)
         except Moved:
             raise Refused(f"{self.path} changed meanwhile. Run the command again.") from None
         except Refused as refusal:
             raise Refused(f"{self.path} {refusal}.") from None
+
+
+def apply_all(edits: Sequence[Edit]) -> None:
+    """All of them or none, since hooks without their tools would only mislead an agent."""
+    for number, edit in enumerate(edits):
+        try:
+            edit.apply()
+        except (Refused, OSError):
+            for done in edits[:number]:
+                Edit(done.path, done.after, done.before).apply()
+            raise
 
 
 @contextmanager
@@ -70,44 +86,92 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Table:
     return table
 
 
+def _not_json(word: str) -> None:
+    raise ValueError(f"{word} is not JSON")
+
+
 def read_json(data: bytes | None) -> Table:
-    text = (data or b"").decode("utf-8-sig")
-    settings = json.loads(text, object_pairs_hook=_without_repeats) if text.strip() else Table()
+    text = (data or b"").decode("utf-8-sig").strip() or "{}"
+    settings = json.loads(text, object_pairs_hook=_without_repeats, parse_constant=_not_json)
     if not isinstance(settings, dict):
         raise ValueError("it is not a JSON object")
     return cast("Table", settings)
 
 
-def _emptied(path: str, empty: bytes) -> bytes | None:
-    """A file with nothing left in it goes, unless a link to it would be left dangling."""
-    return empty if os.path.islink(path) else None
+def _read_toml(data: bytes | None) -> Table:
+    return tomllib.loads((data or b"").decode("utf-8-sig"))
+
+
+def _facts(value: Any, place: str = "") -> Iterator[str]:
+    """One line for each setting. A hook or a server is its command alone: the rest holds tokens."""
+    if isinstance(value, list):
+        for item in cast("list[Any]", value):
+            yield from _facts(item, place)
+    elif not isinstance(value, dict):
+        yield f"{place}: {value}"
+    elif "command" in value and place:
+        table = cast("Table", value)
+        args = cast("list[Any]", table["args"]) if isinstance(table.get("args"), list) else []
+        yield f"{place}: {' '.join(map(str, [table['command'], *args]))}"
+    else:
+        for key, item in cast("Table", value).items():
+            within = place if place.startswith(f"{key}.") else f"{place}.{key}".lstrip(".")
+            yield from _facts(item, within)
+
+
+def _change_file(
+    path: str,
+    change: Callable[[Table], None],
+    read: Callable[[bytes | None], Table],
+    spell: Callable[[str, Table], str],
+) -> Edit:
+    def rewrite(before: bytes | None) -> bytes | None:
+        settings, old = read(before), (before or b"").decode()
+        change(settings)
+        if repr(settings) == repr(read(before)):  # by their text, as NaN equals nothing
+            return before
+        text = spell(old.removeprefix(BOM), settings)
+        # A file with nothing left in it goes, unless a link to it would be left dangling.
+        if text.strip() in ("", "{}") and not os.path.islink(path):
+            return None
+        return (BOM * old.startswith(BOM) + text).encode()
+
+    edit = Edit.of(path, rewrite)
+    old, new = (dict.fromkeys(_facts(read(data))) for data in (edit.before, edit.after))
+    gone = [f"- {fact}" for fact in old if fact not in new]
+    return edit._replace(summary=gone + [f"+ {fact}" for fact in new if fact not in old])
 
 
 def change_json(path: str, change: Callable[[Table], None]) -> Edit:
-    def rewrite(before: bytes | None) -> bytes | None:
-        settings, old = read_json(before), (before or b"").decode("utf-8-sig")
-        change(settings)
-        if settings == read_json(before):
-            return before
-        indent = re.search(r"\n([ \t]+)\S", old)
-        escaped = old.isascii() and "\\u" in old
-        text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=escaped)
-        text = with_line_ends(text + "\n" * (not old or old[-1] == "\n"), line_end_of(old))
-        return text.encode(errors="backslashreplace") if settings else _emptied(path, b"{}\n")
+    def spell(old: str, settings: Table) -> str:
+        return respelled(old if old.strip() else "{}\n", settings)
 
-    return Edit.of(path, rewrite)
+    return _change_file(path, change, read_json, spell)
 
 
-def change_toml(path: str, change: Callable[[Table], None]) -> Edit:
-    def rewrite(before: bytes | None) -> bytes | None:
-        old = (before or b"").decode("utf-8-sig")
+def change_toml(path: str, parent: str, name: str, change: Callable[[Table], None]) -> Edit:
+    """`change` may touch only the table `parent.name`."""
+    # It ends at its last key: the comments after that belong to whatever follows.
+    own_lines = re.compile(
+        rf"(?:\r?\n){{0,2}}^\[{parent}\.{name}[.\]][^\r\n]*"
+        r"(?:(?:\s*\n[ \t]*#[^\r\n]*)*+\s*\n[ \t]*[^\s#\[][^\r\n]*)*+",
+        re.MULTILINE,
+    )
+
+    def spell(old: str, settings: Table) -> str:
+        line_end, text = line_end_of(old), own_lines.sub("", old)
+        if table := settings.get(parent, {}).get(name):
+            block = with_line_ends(tomlkit.dumps({parent: {name: table}}).strip(), line_end)  # pyright: ignore[reportUnknownMemberType]
+            rest = text.removesuffix(line_end)
+            text = rest + line_end * 2 * bool(rest) + block + line_end * (rest != text or not rest)
+        with suppress(ValueError):
+            if tomllib.loads(text) == settings:
+                return text
+        # Inline tables and dotted keys have no lines of their own.
         document = tomlkit.parse(old)
-        original = document.unwrap()
         change(document)
-        if document.unwrap() == original:
-            return before
-        text = document.as_string().rstrip("\r\n") + "\n"
-        text = with_line_ends(text, line_end_of(old))
-        return text.encode() if text.strip() else _emptied(path, b"")
+        if tomllib.loads(text := document.as_string()) != settings:
+            raise ValueError(f"{parent} is not written as [{parent}.NAME] tables")
+        return text
 
-    return Edit.of(path, rewrite)
+    return _change_file(path, change, _read_toml, spell)

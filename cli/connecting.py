@@ -29,18 +29,19 @@ def setup(call: Call) -> None:
       memtui setup claude
     """
     from ..agents.hosts import HOSTS, plan_setup
+    from ..agents.settings_files import apply_all
     from ..store.gate.secrets import scanner
 
     args, store, host = call.args, call.store, HOSTS[call.args.host]
     store.require_person("set up a host")
     edits = plan_setup(args.host, store.home.root, remove=args.remove)
     for edit in edits:
-        _describe(edit.path, edit.before, edit.after)
+        verb = "create" if edit.before is None else "delete" if edit.after is None else "change"
+        output.message("\n  ".join(map(one_line, [f"{verb} {edit.path}", *edit.summary])))
     applied = bool(edits) and not args.dry_run
     if applied:
         call.confirm(f"{'Disconnect' if args.remove else 'Connect'} {host.label}?")
-        for edit in edits:
-            edit.apply()
+        apply_all(edits)
     carried = {} if args.remove or args.no_automem else _carry_over(call)
     if applied and not args.remove:
         # The first scan and the first index take seconds, which a hook does not have.
@@ -54,33 +55,12 @@ def setup(call: Call) -> None:
         )
     elif edits and args.dry_run:
         output.lines(["Dry run: nothing was changed."])
+    elif not edits:
+        output.lines([f"{host.label} is {'not' if args.remove else 'already'} connected."])
+    elif args.remove:
+        output.lines([f"{host.label} is disconnected. Restart it. Your memories are kept."])
     else:
-        state = "disconnected" if args.remove else "connected"
-        output.lines(
-            [
-                f"{host.label} is {state}. {host.afterwards}"
-                if edits
-                else f"{host.label} is already {state}."
-            ]
-        )
-
-
-def _describe(path: str, before: bytes | None, after: bytes | None) -> None:
-    from ..store.documents.diff import changed_lines
-
-    output.message(
-        f"{'create' if before is None else 'delete' if after is None else 'change'} {path}"
-    )
-    if path.endswith(".js"):
-        output.message("  memtui's extension: the tools, recall, a footer and two commands")
-        return
-    # No unchanged lines are shown: such files hold tokens.
-    removed, added = changed_lines(*((it or b"").decode("utf-8-sig") for it in (before, after)))
-    same = {line.strip(" \t,") for line in removed} & {line.strip(" \t,") for line in added}
-    for mark, lines in (("-", removed), ("+", added)):
-        for line in lines:
-            if line.strip(" \t,") not in same or not line.strip(" \t,{}[]"):
-                output.message(f"  {mark} {line[:200]}")
+        output.lines([f"{host.label} is connected. Restart it. {host.afterwards}".rstrip()])
 
 
 def _carry_over(call: Call) -> dict[str, object]:
@@ -108,6 +88,7 @@ def _carry_over(call: Call) -> dict[str, object]:
     if call.args.dry_run or not call.asks("Carry them over?"):
         return {}
     settings.update(values)
+    output.message(f"Carried over to {call.store.home.config}.")
     return values
 
 
