@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import threading
+from contextlib import suppress
 from typing import Any, NamedTuple, cast
 
 from ..store import Store
@@ -14,6 +15,7 @@ from ..store.recall import Conversation, Recalled
 from ..store.recall.capture import capture_turn, excerpt
 from ..store.state import count_waiting
 from ..store.visible import one_line
+from .instructions import INSTRUCTIONS
 
 # The person is waiting. Past this the prompt goes on without recall.
 DEADLINE_SECONDS = 3
@@ -39,14 +41,28 @@ class Event(NamedTuple):
     answer: str
 
 
-def read_event(data: bytes) -> Event:
-    fields = cast("dict[str, Any]", json.loads(data))
+def _read_input() -> dict[str, Any]:
+    """The object on stdin, as soon as it is whole: a host need not close the stream."""
+    data = bytearray()
+    # Not through sys.stdin, whose lock would stall the exit while this thread holds it.
+    while chunk := os.read(0, 1 << 20):
+        data += chunk
+        if len(data) > _MAX_INPUT_BYTES:
+            raise ValueError("the hook's input is larger than 8 MiB")
+        if chunk.rstrip().endswith(b"}"):
+            with suppress(ValueError):
+                return cast("dict[str, Any]", json.loads(data.decode("utf-8-sig", "replace")))
+    raise ValueError("the hook's input is not a JSON object")
 
+
+def read_event(fields: dict[str, Any]) -> Event:
     def text(*keys: str) -> str:
         values = (fields.get(key) for key in keys)
-        return next((value for value in values if value and isinstance(value, str)), "")
+        found = next((value for value in values if value and isinstance(value, str)), "")
+        # A host that cuts text can leave half of a surrogate pair, which nothing can store.
+        return found.encode(errors="replace").decode()
 
-    roots: list[object] = fields.get("workspace_roots") or [os.getcwd()]
+    roots: list[object] = fields.get("workspace_roots") or [os.curdir]
     return Event(
         text("hook_event_name") or ("UserPromptSubmit" if "prompt" in fields else "SessionStart"),
         text("conversation_id", "session_id"),
@@ -85,16 +101,7 @@ def _reply(
     store: Store, host: str, event: Event, recalled: Recalled, conversation: Conversation
 ) -> Reply:
     if host == "pi":
-        health = store.health()
-        return {
-            "context": recalled.text,
-            "refs": list(map(one_line, recalled.refs)),
-            "display": store.config.recall.display,
-            "state": health.state,
-            "status": " · ".join(
-                [health.state, count(health.memories, "memory"), health.review_phrase]
-            ),
-        }
+        return _pi_reply(store, event, recalled)
     if host == "cursor":
         going_on: Reply = {"continue": True} if event.name == "beforeSubmitPrompt" else {}
         return going_on | ({"additional_context": recalled.text} if recalled.text else {})
@@ -107,6 +114,21 @@ def _reply(
     if news := _news(store, conversation):
         reply["systemMessage"] = news
     return reply
+
+
+def _pi_reply(store: Store, event: Event, recalled: Recalled) -> Reply:
+    # Measuring health looks at every file again, so it is not done while a prompt waits.
+    if _MOMENTS.get(event.name) == "prompt":
+        return {
+            "context": recalled.text,
+            "refs": list(map(one_line, recalled.refs)),
+            "display": store.config.recall.display,
+            # pi does not show the model an MCP server's instructions.
+            "instructions": INSTRUCTIONS,
+        }
+    health = store.health()
+    facts = [health.state, count(health.memories, "memory"), health.review_phrase]
+    return {"state": health.state, "status": " · ".join(facts)}
 
 
 def _news(store: Store, conversation: Conversation) -> str:
@@ -138,12 +160,7 @@ def run_hook(host: str, home: str | None) -> None:
 
     def work() -> None:
         try:
-            # Not through sys.stdin, whose lock would stall the exit if the host never closes it.
-            with open(0, "rb", closefd=False) as stream:
-                data = stream.read(_MAX_INPUT_BYTES + 1)
-            if len(data) > _MAX_INPUT_BYTES:
-                raise ValueError("the hook's input is larger than 8 MiB")
-            event = read_event(data)
+            event = read_event(_read_input())
             with Store.open(home, agent=host) as store:
                 replies.append(answer(store, host, event))
         except Exception as error:  # whatever is broken, the prompt must go on

@@ -10,13 +10,21 @@ const GLYPHS = { healthy: "●", degraded: "◐", offline: "○" };
 function memtui(args, input, cwd) {
   return new Promise((resolve) => {
     try {
-      const child = spawn(PROGRAM, [...LEADING, ...args], { cwd, timeout: TIMEOUT_MS });
+      const child = spawn(PROGRAM, [...LEADING, ...args], { cwd });
+      const timer = setTimeout(() => {
+        child.kill("SIGKILL");
+        // A child of the child may still hold the pipes.
+        for (const stream of child.stdio) stream.destroy();
+      }, TIMEOUT_MS);
       const printed = { stdout: "", stderr: "" };
       for (const stream of ["stdout", "stderr"]) {
         child[stream].setEncoding("utf8").on("data", (text) => (printed[stream] += text));
       }
       child.on("error", (error) => resolve({ stdout: "", stderr: error.message }));
-      child.on("close", () => resolve(printed));
+      child.on("close", (code) => {
+        clearTimeout(timer);
+        resolve({ ...printed, ok: code === 0 });
+      });
       child.stdin.on("error", () => {}).end(input);
     } catch (error) {
       resolve({ stdout: "", stderr: String(error) });
@@ -29,11 +37,11 @@ async function hook(ctx, name, fields) {
   const { stdout } = await memtui(["hook", "pi"], JSON.stringify({ ...event, ...fields }), ctx.cwd);
   let reply = { state: "offline", status: "offline" };
   try {
-    reply = { ...reply, ...JSON.parse(stdout) };
+    reply = JSON.parse(stdout) ?? reply;
   } catch {
     // memtui is missing or broken, and pi carries on without it.
   }
-  if (ctx.hasUI) ctx.ui.setStatus("memtui", `${GLYPHS[reply.state]} memtui ${reply.status}`);
+  if (ctx.hasUI && reply.state) ctx.ui.setStatus("memtui", `${GLYPHS[reply.state]} memtui ${reply.status}`);
   return reply;
 }
 
@@ -42,13 +50,15 @@ function lastAnswer(messages) {
   return content.filter((part) => part.type === "text").map((part) => part.text).join("\n");
 }
 
-function show(ctx, { stdout, stderr }) {
-  const text = stdout.trim() || stderr.trim() || "memtui is offline";
-  if (ctx.hasUI) ctx.ui.notify(text, "info");
+function show(ctx, { stdout, stderr, ok }) {
+  const text = (ok ? stdout.trim() || stderr : `memtui is offline.\n${stderr || stdout}`).trim();
+  if (ctx.hasUI) ctx.ui.notify(text, ok ? "info" : "warning");
   else console.log(text);
 }
 
 export default function (pi) {
+  let instructions = "";
+
   pi.registerMcpServer("memtui", {
     command: PROGRAM,
     args: [...LEADING, "mcp", "--agent", "pi"],
@@ -65,7 +75,11 @@ export default function (pi) {
   }
 
   pi.on("before_agent_start", async (event, ctx) => {
-    const { context, refs, display } = await hook(ctx, "UserPromptSubmit", { prompt: event.prompt ?? "" });
+    const reply = await hook(ctx, "UserPromptSubmit", { prompt: event.prompt ?? "" });
+    const { context, refs, display } = reply;
+    // Kept through a failed hook, since a changed system prompt misses the provider's cache.
+    instructions = reply.instructions ?? instructions;
+    if (instructions) event.systemPromptOptions.sections.memtui = instructions;
     if (!context) return undefined;
     if (display === "summary" && refs.length && ctx.hasUI) {
       ctx.ui.notify(`memtui recalled ${refs.join(", ")}`, "info");

@@ -8,9 +8,10 @@ from contextlib import suppress
 from functools import wraps
 from typing import Any
 
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
+from pydantic import ValidationError
 
 from ..store import Conflict, Store
 from ..store.errors import FAILURES, explain
@@ -26,6 +27,7 @@ class Session:
 
     def __init__(self, home: str | None, agent: str) -> None:
         self._home, self._agent = home, agent
+        self._folder = os.getcwd()  # now, as a worktree can be removed while the host runs
         self._store: Store | None = None
         self._opening = threading.Lock()
 
@@ -33,7 +35,7 @@ class Session:
         with self._opening:
             self._store = store = self._store or Store.open(self._home, agent=self._agent)
         store.reload_config()
-        return Tools(store, detect_project(store.config, os.getcwd()))
+        return Tools(store, detect_project(store.config, self._folder))
 
     def warm_up(self) -> None:
         """Do now what would slow a first call, or make the host's first hooks run out of time."""
@@ -62,8 +64,22 @@ def _bound(session: Session, method: Callable[..., str]) -> Callable[..., str]:
     return call
 
 
+class _Server(MCPServer):
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        """A write with a wrong argument begins its answer with a status, like any other."""
+        try:
+            return await super().call_tool(name, arguments, context)
+        except ToolError as error:
+            if name in Tools.READING or not isinstance(error.__cause__, ValidationError):
+                raise
+            wrong = (f"- {it['loc'][0]}: {it['msg']}" for it in error.__cause__.errors())
+            raise ToolError("\n".join(["blocked", *dict.fromkeys(wrong)])) from None
+
+
 def build_server(session: Session) -> MCPServer:
-    server = MCPServer("memtui", instructions=INSTRUCTIONS, log_level="WARNING")
+    server = _Server("memtui", instructions=INSTRUCTIONS, log_level="WARNING")
     for name, method in vars(Tools).items():
         if name.startswith("memory_"):
             server.add_tool(

@@ -13,6 +13,7 @@ from ..store.visible import one_line, visible
 # pi drops the middle of a result over 20 KB.
 MAX_RESULT_BYTES = 16_000
 _TEXT_BYTES = MAX_RESULT_BYTES - 4000
+_MOST_LINKS = 12
 
 MemoryType = Literal["Decision", "Pattern", "Preference", "Style", "Habit", "Insight", "Context"]
 
@@ -47,9 +48,12 @@ class Tools:
 
     def memory_search(self, query: str, limit: int = 8) -> str:
         """Find memories by words or a question. Filters: type: tag: project: in: after: before:"""
-        hits = self._store.search(query, max(1, min(limit, 50)))
-        lines = _hit_lines(hits)
-        cut = [f"[cut: {len(hits) - len(lines)} more matches]"] * (len(lines) < len(hits))
+        limit = max(1, min(limit, 50))
+        found = self._store.find(query, limit + 1)
+        lines = _hit_lines(self._store.hits(found.refs[:limit], found))
+        cut = ["[cut: more match; narrow the query or raise limit]"] * (
+            len(lines) < len(found.refs)
+        )
         return "\n".join(lines + cut) or "No memory matches."
 
     def memory_list(self, prefix: str = "", cursor: str = "", limit: int = 50) -> str:
@@ -69,7 +73,9 @@ class Tools:
         links = [*store.links.outgoing(memory), *store.links.incoming(memory.ref, 20)]
         head = [f"ref: {memory.ref}", f"version: {memory.version}"]
         head += [f"read-only: {memory.read_only}"] * bool(memory.read_only)
-        head += [f"link: {it.source} {it.label} {it.to}"[:150] for it in links if it.to][:12]
+        linked = [one_line(f"link: {it.source} {it.label} {it.to}") for it in links if it.to]
+        head += [clipped(line, 200) for line in linked[:_MOST_LINKS]]
+        head += ["[cut: it has more links]"] * (len(linked) > _MOST_LINKS)
         rest = memory.text[max(offset, 0) :]
         part = clipped(rest, _TEXT_BYTES)
         while size_of(visible(part)) > _TEXT_BYTES:
