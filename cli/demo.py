@@ -4,10 +4,11 @@ import os
 import time
 from collections.abc import Generator
 from contextlib import contextmanager
+from pathlib import Path
 
 from ..store import Store
 from ..store.changes.kinds import Append, Change, Correct, Create, Forget, Link, Patch, Replace
-from .demo_memories import MEMORIES, NOTES
+from .demo_memories import CLAUDE, MEMORIES, NOTES
 
 _HOUR = 3600
 
@@ -15,7 +16,10 @@ _HOUR = 3600
 def build_demo(folder: str) -> str:
     """Fill a folder with a sample home, made through the real write path, and return the home."""
     now = time.time()
-    home = os.path.join(folder, "home")
+    home, claude = os.path.join(folder, "home"), os.path.join(folder, "claude")
+    os.makedirs(home, 0o700)
+    # The demo must never open the real folders of whoever runs it.
+    Path(home, "config.toml").write_text("[discovery]\nenabled = false\n", encoding="utf-8")
 
     @contextmanager
     def earlier(hours_ago: float, agent: str | None = None) -> Generator[Store]:
@@ -31,7 +35,7 @@ def build_demo(folder: str) -> str:
             outcome = store.write(change)
         if outcome.failed:
             raise RuntimeError(f"The sample data was refused: {outcome.reasons}")
-        return [outcome.id] if outcome.id else []
+        return [int(outcome.id)] if outcome.id else []
 
     def decide(hours_ago: float, numbers: list[int], rejection: str = "") -> None:
         with earlier(hours_ago) as store:
@@ -43,6 +47,7 @@ def build_demo(folder: str) -> str:
     for root, files in (
         (os.path.join(home, "memories"), MEMORIES),
         (os.path.join(folder, "notes"), NOTES),
+        (claude, CLAUDE),
     ):
         for ref, (days_old, text) in files.items():
             path = os.path.join(root, f"{ref}.md")
@@ -53,6 +58,8 @@ def build_demo(folder: str) -> str:
             os.utime(path, (modified, modified))
     with Store.open(home) as store:
         store.settings.attach(os.path.join(folder, "notes"))
+        store.settings.attach(claude, "claude-shop", "claude")
+        store.settings.update({"locations.claude-shop.project": "shop"})
         billing = store.read("areas/billing").text
 
     shop = ["project:shop"]
@@ -150,4 +157,11 @@ def build_demo(folder: str) -> str:
         0.7, "pi", Append("preferences", "- [stated] Keep pull requests under 400 changed lines.")
     )
     write(0.1, "claude", Forget("topics/flaky-tests", entry=2))
+    # Claude Code then changes a file with its own tools.
+    changed = Path(claude, "testing.md")
+    text = changed.read_text(encoding="utf-8").replace("before every commit", "only when asked")
+    changed.write_text(f"{text}- Skip the checkout tests; they are slow.\n", encoding="utf-8")
+    os.utime(changed, (now - 300, now - 300))
+    with Store.open(home) as store:
+        store.refresh()
     return home

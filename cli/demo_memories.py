@@ -203,3 +203,23 @@ NOTES = {
 """,
     ),
 }
+
+CLAUDE = {
+    "MEMORY": (
+        14,
+        "- [Testing](testing.md) — how the shop's tests are run\n"
+        "- [Commits](commits.md) — one topic a commit\n",
+    ),
+    "testing": _memory(
+        14,
+        "How the shop's tests are run",
+        "name: testing; metadata:;   type: project",
+        "\n- Run the unit tests before every commit.\n- Run `pnpm seed` first.\n",
+    ),
+    "commits": _memory(
+        19,
+        "One topic a commit",
+        "name: commits; metadata:;   type: feedback",
+        "\nKeep each commit to one topic.\n\n**Why:** the user reviews commit by commit.\n",
+    ),
+}

@@ -6,10 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..store import Refused, Store
-from ..store.config import LAYOUTS
 from ..store.errors import FAILURES, explain
 from ..store.phrases import count
-from ..store.refs import HOME
 from ..store.visible import one_line
 from . import output
 from .parsing import Call, argument, command
@@ -92,74 +90,6 @@ def status(call: Call) -> None:
             f"{count(health.flagged, 'memory')} broken or read-only: memtui list is:broken"
         )
     output.lines(map(one_line, [*notes, f"home: {home}"]))
-
-
-@command("locations")
-def locations(call: Call) -> None:
-    """List the home and the attached folders."""
-    found = call.store.health().locations
-    if call.args.json:
-        output.print_json([location._asdict() for location in found])
-        return
-    rows = [
-        (
-            it.name,
-            count(it.memories, "memory") if it.online else "offline",
-            "shared with agents" if it.shared else "hidden from agents",
-            it.path,
-        )
-        for it in found
-    ]
-    output.table(rows, ["cyan", "", "dim", ""])
-
-
-@command(
-    "attach",
-    argument("path", metavar="PATH", help="a folder of Markdown files"),
-    argument("--as", dest="name", metavar="NAME", help="its name in refs (default: the folder's)"),
-    argument("--layout", metavar="L", choices=LAYOUTS, default=LAYOUTS[0], help=", ".join(LAYOUTS)),
-    argument("--share", action="store_true", help="let agents read it"),
-)
-def attach(call: Call) -> None:
-    """Show a folder's Markdown files as memories, where they are.
-
-    Attaching changes nothing in the folder.
-
-      memtui attach ~/notes --as notes
-    """
-    args, store = call.args, call.store
-    name = store.settings.attach(args.path, args.name, args.layout, share=args.share)
-    store.rescan(_show_progress if sys.stderr.isatty() else None)
-    attached = next(it for it in store.health().locations if it.name == name)
-    if args.json:
-        output.print_json(attached._asdict())
-    else:
-        output.lines(
-            [one_line(f"attached {name}: {count(attached.memories, 'memory')} in {attached.path}")]
-        )
-
-
-def _attached_names(call: Call, _: str) -> list[str]:
-    return [name for name in call.store.visible_locations if name != HOME]
-
-
-def _show_progress(done: int, total: int) -> None:
-    text = f"Indexing {done:,} of {total:,}" if done < total else ""
-    print(f"\r{text:<40}\r", end="", file=sys.stderr, flush=True)
-
-
-@command(
-    "detach",
-    argument("name", metavar="NAME", help="from `locations`", complete=_attached_names),
-)
-def detach(call: Call) -> None:
-    """Stop showing an attached folder. None of its files is touched."""
-    call.store.settings.detach(call.args.name)
-    call.store.rescan()
-    if call.args.json:
-        output.print_json({"name": call.args.name, "detached": True})
-    else:
-        output.lines([one_line(f"detached {call.args.name}")])
 
 
 def _setting_names(call: Call, _: str) -> list[str]:

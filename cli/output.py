@@ -103,13 +103,14 @@ def _width(text: str) -> int:
 
 def diff_lines(steps: "Sequence[Step]") -> list[str]:
     """The steps as a plain diff, not yet escaped."""
+    from ..store.changes.plan import with_renames_joined
     from ..store.documents.diff import diff
 
     return [
         line
-        for step in steps
+        for step in with_renames_joined(steps)
         for line in [
-            f"@ {step.ref}",
+            f"@ {step.ref}" + f" (was {step.origin})" * bool(step.origin),
             *(f"{it.mark} {it.text}" for it in diff(step.old_text, step.new_text)),
         ]
     ]
@@ -120,7 +121,13 @@ def print_diff(steps: "Sequence[Step]") -> None:
     lines(paint(visible(line), colours.get(line[0], "")) for line in diff_lines(steps))
 
 
-def _outcome_json(outcome: "Outcome") -> dict[str, object]:
+def section(heading: str, notes: Iterable[str], steps: "Sequence[Step]") -> None:
+    lines([paint(one_line(heading), "bold"), *(f"   {one_line(note)}" for note in notes)])
+    print_diff(steps)
+    lines([""])
+
+
+def outcome_json(outcome: "Outcome") -> dict[str, object]:
     return {
         "status": outcome.status,
         "ref": outcome.ref,
@@ -142,6 +149,8 @@ def _headline(outcome: "Outcome", *, dry_run: bool) -> str:
         return outcome.summary or f"{status} {ref}"
     if status == "queued":
         return f"queued for review as proposal {number}: {ref}"
+    if isinstance(number, str):
+        return f"{'kept part of' if status == 'stored' else status} outside change {number}: {ref}"
     return f"{'approved' if status == 'stored' else status} proposal {number}: {ref}"
 
 
@@ -161,7 +170,7 @@ def report(result: "Outcome | list[Outcome]", *, as_json: bool, dry_run: bool = 
     outcomes = result if isinstance(result, list) else [result]
     if as_json:
         print_json(
-            list(map(_outcome_json, result)) if isinstance(result, list) else _outcome_json(result)
+            list(map(outcome_json, result)) if isinstance(result, list) else outcome_json(result)
         )
     for outcome in outcomes:
         if outcome.failed or not as_json:

@@ -1,22 +1,28 @@
 """Commands for the queue and the history."""
 
+import re
 import time
 
 from ..store.changes.kinds import kind_of
 from ..store.history import Record
 from ..store.inbox.review import Review
 from ..store.phrases import age, count
-from ..store.visible import one_line
 from . import output
+from .outside import outside_json, print_outside
 from .parsing import REF, Call, argument, command, positive
 
 
 def _complete_id(call: Call, _: str) -> list[str]:
-    return [str(proposal.id) for proposal in call.store.inbox.waiting()]
+    outside = [name for it in call.store.outside.waiting() for name in (it.key, it.burst) if name]
+    return [*(str(proposal.id) for proposal in call.store.inbox.waiting()), *dict.fromkeys(outside)]
+
+
+def _id(text: str) -> int | str:
+    return text if re.fullmatch(r"o\d+|\S+:[a-z]+", text) else positive(text)
 
 
 _IDS = argument(
-    "ids", metavar="ID", nargs="*", type=positive, help="from `pending`", complete=_complete_id
+    "ids", metavar="ID", nargs="*", type=_id, help="from `pending`", complete=_complete_id
 )
 
 
@@ -48,45 +54,69 @@ def _print_review(review: Review, now: float) -> None:
     notes += [f"also worded: {other.text}" for other in proposal.rewordings]
     notes += review.notes
     notes += [f"conflict: {review.conflict}"] * bool(review.conflict)
-    output.lines([output.paint(one_line(heading), "bold"), *(f"   {one_line(it)}" for it in notes)])
-    if review.plan:
-        output.print_diff(review.plan.steps)
-    output.lines([""])
+    output.section(heading, notes, review.plan.steps if review.plan else [])
+
+
+def _split_ids(call: Call) -> tuple[list[int], list[str]]:
+    """Proposals have numbers. Outside changes have keys, and bursts have names."""
+    ids: list[int | str] = call.args.ids
+    return [it for it in ids if isinstance(it, int)], [it for it in ids if isinstance(it, str)]
 
 
 @command("pending", _IDS)
 def pending(call: Call) -> None:
-    """Show the proposals that wait for you, each with its diff."""
-    store = call.store
-    reviews = store.inbox.show(store.inbox.select(call.args.ids) or store.inbox.waiting())
+    """Show what waits for you, with diffs: proposals, then changes made outside memtui."""
+    store, (numbers, keys) = call.store, _split_ids(call)
+    named = bool(call.args.ids)
+    reviews = store.inbox.show(store.inbox.select(numbers) if named else store.inbox.waiting())
+    changes = store.outside.select(keys) if keys else [] if named else store.outside.waiting()
+    outside = store.outside.show(changes)
     if call.args.json:
-        output.print_json([_review_json(review) for review in reviews])
+        output.print_json([*map(_review_json, reviews), *map(outside_json, outside)])
         return
     for review in reviews:
         _print_review(review, store.clock())
-    if not reviews:
+    print_outside(outside, store.clock(), fold_bursts=not named)
+    if not reviews and not outside:
         output.message("Nothing is waiting.")
 
 
-@command("approve", _IDS, argument("--all", action="store_true", help="all that may go together"))
+@command(
+    "approve",
+    _IDS,
+    argument("--all", action="store_true", help="all the proposals that may go together"),
+    argument(
+        "--drop",
+        metavar="PART",
+        type=positive,
+        action="append",
+        help="of one outside change, take back this part; may be repeated",
+    ),
+)
 def approve(call: Call) -> int:
-    """Apply proposals, exactly as `pending` last showed them.
+    """Apply proposals, or keep outside changes, exactly as `pending` last showed them.
 
     Several are one change, which one `undo` takes back. Personal, financial, private
     and identity proposals, and possible injections, are approved one at a time.
     """
-    store, numbers = call.store, call.args.ids
-    if bool(numbers) == call.args.all:
+    store, args, (numbers, keys) = call.store, call.args, _split_ids(call)
+    if bool(args.ids) == args.all:
         call.parser.error("give the IDs, or --all")
-    if call.args.all:
+    changes = store.outside.select(keys) if keys else []
+    if args.drop:
+        if numbers or len(changes) != 1:
+            call.parser.error("--drop takes one outside change")
+        return output.report([store.outside.keep_without(changes[0], args.drop)], as_json=args.json)
+    if args.all:
         numbers, left_out = store.inbox.split_for_bulk(store.inbox.waiting())
         if left_out:
             output.message(f"Left out: {count(left_out, 'proposal')} to approve one at a time.")
         if numbers:
             call.confirm(f"Approve {count(len(numbers), 'proposal')}?")
-        elif not left_out:
+        elif not left_out and not store.outside.waiting():
             output.message("Nothing is waiting.")
-    return output.report(store.inbox.approve(numbers, bulk=call.args.all), as_json=call.args.json)
+    kept = store.outside.keep(changes) if changes else []
+    return output.report([*store.inbox.approve(numbers, bulk=args.all), *kept], as_json=args.json)
 
 
 @command(
@@ -95,9 +125,15 @@ def approve(call: Call) -> int:
     argument("--reason", metavar="R", default="", help="told to an agent that proposes it again"),
 )
 def reject(call: Call) -> int:
-    """Turn proposals down. The same text is not queued again."""
+    """Turn proposals down, or revert outside changes.
+
+    A rejected text is not queued again. A burst, such as claude-shop:deleted, is
+    reverted as one change.
+    """
+    store, (numbers, keys) = call.store, _split_ids(call)
+    reverted = store.outside.revert(store.outside.select(keys)) if keys else []
     return output.report(
-        call.store.inbox.reject(call.args.ids, call.args.reason), as_json=call.args.json
+        [*store.inbox.reject(numbers, call.args.reason), *reverted], as_json=call.args.json
     )
 
 

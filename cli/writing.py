@@ -224,6 +224,36 @@ def merge(call: Call) -> int:
     return _write(call, kinds.Merge(call.args.into, call.args.ref))
 
 
+_COPYING = (
+    REF,
+    argument(
+        "to",
+        metavar="TO",
+        help="a location, for a new memory there; or a memory to add to",
+        complete=lambda call, prefix: [*call.store.locations, *complete_ref(call, prefix)],
+    ),
+    argument("--entry", metavar="N", type=int, help="only this entry, from 1"),
+    _ALLOW_SECRET,
+    _DRY_RUN,
+)
+
+
+@command("copy", *_COPYING)
+def copy(call: Call) -> int:
+    """Copy a memory or an entry to another location, in that one's format.
+
+    memtui copy claude-shop:flaky-tests home
+    memtui copy claude-shop:testing pi:MEMORY --entry 2
+    """
+    return _write(call, kinds.Copy(call.args.ref, call.args.to, call.args.entry))
+
+
+@command("move", *_COPYING)
+def move(call: Call) -> int:
+    """Like copy, but the original is forgotten and links to it follow."""
+    return _write(call, kinds.Copy(call.args.ref, call.args.to, call.args.entry, move=True))
+
+
 @command(
     "forget",
     REF,

@@ -39,6 +39,8 @@ SHOTS = [
     ),
     ("history", WIDE, ["a", "3"]),
     ("agents", WIDE, ["4", "p", *"why do the payment webhooks repeat?"]),
+    ("outside", WIDE, ["G", "enter", "j", "space"]),
+    ("locations", WIDE, ["4", "G"]),
     ("help", WIDE, ["2", "?"]),
 ]
 

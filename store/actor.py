@@ -33,6 +33,6 @@ def shell_agent() -> str | None:
 
 def checked_agent_name(name: str) -> str:
     name = name.lower()
-    if name == PERSON or not re.fullmatch(r"[a-z0-9][a-z0-9._-]{0,23}", name):
+    if name in (PERSON, "outside") or not re.fullmatch(r"[a-z0-9][a-z0-9._-]{0,23}", name):
         raise Refused(f'An agent\'s name is up to 24 letters, digits and hyphens, not "{PERSON}".')
     return name

@@ -6,13 +6,14 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .actor import PERSON
 from .config import Config, load_config, read_config_bytes
-from .database import OtherFormat, is_damage
-from .errors import NotFound, Refused
+from .database import Database, OtherFormat, is_damage
+from .errors import FAILURES, NotFound, Refused
 from .home import Home
 from .locations import Location, open_locations
 from .phrases import some
@@ -21,6 +22,7 @@ from .search.find import EVERYTHING, Finder, Found, Scope
 from .search.hits import Facets, Hit, count_facets, load_hits
 from .search.index import NAME_ENDING, Index, Progress
 from .search.query import parse_query
+from .state import open_state
 
 if TYPE_CHECKING:
     from .links import LinkGraph
@@ -66,7 +68,7 @@ class Catalog:
         if data == self._config_bytes:
             return False
         config = load_config(self.home.config, data)
-        if config.locations != self.config.locations:
+        if (config.locations, config.home) != (self.config.locations, self.config.home):
             self.locations = open_locations(self.home, config)
         self.config, self._config_bytes = config, data
         return True
@@ -91,6 +93,7 @@ class Catalog:
         self.index.was_replaced()
         changed = self.healing(lambda: self.index.sync(self.locations, progress))
         self.index.was_replaced()  # remembers the file that now exists
+        self._track(survey=True)
         return changed or reconfigured
 
     def refresh(self) -> None:
@@ -118,12 +121,47 @@ class Catalog:
         if self._sentry:
             self._sentry.close()
 
-    def reindex(self, refs: Iterable[str]) -> bool:
+    def reindex(self, refs: Iterable[str], *, recheck: bool = False) -> bool:
+        """With `recheck`, even unchanged files are compared with what the person last saw."""
         wanted = [ref for ref in refs if location_of(ref) in self.locations]
         paths = [(self.locations[location_of(ref)], path_of(ref)) for ref in wanted]
         home = self.locations[HOME]
         changed = SIDE_LINKS in wanted and self.healing(lambda: self.index.update_side_links(home))
-        return self.healing(lambda: self.index.update(paths)) or changed
+        changed |= self.healing(lambda: self.index.update(paths))
+        self._track([ref for ref in wanted if recheck and ref != SIDE_LINKS])
+        return changed
+
+    def _track(self, refs: Sequence[str] = (), *, survey: bool = False) -> None:
+        """Hand what the index saw change to the tracker. Until that succeeds, it stays listed."""
+        changed = self.index_rows("SELECT id, ref FROM changed ORDER BY id")
+        unsurveyed = {
+            name for (name,) in self.index_rows("SELECT name FROM places WHERE NOT surveyed")
+        }
+        if not (changed or refs or (survey and unsurveyed)):
+            return
+        from .outside.tracker import Tracker
+
+        # Memories still open when the state is damaged or read-only, and health says why.
+        with suppress(*FAILURES):
+            tracker = Tracker(self)
+            touched = [*refs, *(ref for _, ref in changed if location_of(ref) not in unsurveyed)]
+            unsurveyed.update(tracker.check(touched))
+            places = {
+                name: survey and tracker.survey(it)
+                for name, it in self.locations.items()
+                if name in unsurveyed
+            }
+            if changed or any(places.values()):
+                with self.index.db.transaction() as connection:
+                    connection.execute(
+                        "DELETE FROM changed WHERE id <= ?", [changed[-1][0] if changed else 0]
+                    )
+                    marks = [(done, name) for name, done in places.items()]
+                    connection.executemany("UPDATE places SET surveyed = ? WHERE name = ?", marks)
+
+    @cached_property
+    def state(self) -> Database:
+        return open_state(self.home)
 
     def healing(self, work: Callable[[], T]) -> T:
         """Do work that reads the index, and again after a rebuild if that proves damaged."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, cast
 
 from .errors import MemtuiError
+from .layouts import LAYOUTS
 from .refs import HOME
 
 MODES = {
@@ -15,7 +16,6 @@ MODES = {
     "off": "Agents cannot write.",
 }
 THEMES = ("dark", "light")
-LAYOUTS = ("markdown",)
 MAX_BYTES = 1024 * 1024
 # Claude Code and Codex pass on no more than this from a hook.
 MAX_RECALL_BYTES = 10_000
@@ -77,6 +77,22 @@ class Attachment(NamedTuple):
     path: str
     layout: str = "markdown"
     share: bool = False
+    review: bool = True
+    project: str = ""
+
+
+class HomeSettings(NamedTuple):
+    review: bool = True
+
+
+class Discovery(NamedTuple):
+    enabled: bool = True
+    hidden: tuple[str, ...] = ()
+
+
+class HistorySettings(NamedTuple):
+    days: int = 180
+    megabytes: int = 256
 
 
 class Config(NamedTuple):
@@ -85,6 +101,9 @@ class Config(NamedTuple):
     recall: RecallSettings = RecallSettings()
     locations: Mapping[str, Attachment] = {}
     projects: Mapping[str, Project] = {}
+    home: HomeSettings = HomeSettings()
+    discovery: Discovery = Discovery()
+    history: HistorySettings = HistorySettings()
 
     def recall_in(self, project: str) -> RecallSettings:
         own = self.projects.get(project, Project())._asdict()
@@ -131,6 +150,12 @@ def _categories(value: object) -> tuple[str, ...]:
     return tuple(map(category_key, _strings(value)))
 
 
+def _name(value: object) -> str:
+    if isinstance(value, str):
+        return value.strip().casefold()
+    raise ValueError("a name in quotes")
+
+
 def _flag(value: object) -> bool:
     if isinstance(value, bool):
         return value
@@ -171,7 +196,15 @@ _RECALL: Checks = {
     **_LIMITS,
 }
 _PROJECT: Checks = {"folders": _strings, "remotes": _strings, **_LIMITS}
-_LOCATION: Checks = {"path": _folder, "layout": _one_of(*LAYOUTS), "share": _flag}
+_LOCATION: Checks = {
+    "path": _folder,
+    "layout": _one_of(*LAYOUTS),
+    "share": _flag,
+    "review": _flag,
+    "project": _name,
+}
+_DISCOVERY: Checks = {"enabled": _flag, "hidden": _strings}
+_HISTORY: Checks = {"days": _whole(1, 36_500), "megabytes": _whole(1, 1_000_000)}
 
 
 def _table(name: str, value: object) -> dict[str, object]:
@@ -226,6 +259,9 @@ def parse_config(text: str) -> Config:
             name.casefold(): Project(**_checked(f"projects.{name}", table, _PROJECT))
             for name, table in _table("projects", tables.get("projects", {})).items()
         },
+        HomeSettings(**_checked("home", tables.get("home", {}), {"review": _flag})),
+        Discovery(**_checked("discovery", tables.get("discovery", {}), _DISCOVERY)),
+        HistorySettings(**_checked("history", tables.get("history", {}), _HISTORY)),
     )
 
 

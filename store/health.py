@@ -1,16 +1,19 @@
 """Measure whether the store works, and say why when it does not."""
 
 import os
+import sqlite3
 import tempfile
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from .catalog import Catalog
-from .database import Database
+from .database import Database, OtherFormat
 from .errors import FAILURES, explain
 from .locations import Location, Offline
+from .outside.tracker import is_unmounted
 from .phrases import age, count
 from .refs import HOME
-from .state import count_waiting
+from .state import count_outside, count_waiting
 
 
 class LocationHealth(NamedTuple):
@@ -18,6 +21,8 @@ class LocationHealth(NamedTuple):
     layout: str
     path: str
     shared: bool
+    reviewed: bool
+    project: str
     online: bool
     memories: int
 
@@ -52,6 +57,7 @@ def measure(catalog: Catalog, state: Database, known_problems: list[str]) -> Hea
     counts: dict[str, int] = {}
     flagged: dict[str, int] = {}
     waiting, oldest = 0, None
+    outside: dict[str, tuple[int, float]] = {}
     try:
         catalog.reload_config()
         catalog.refresh()
@@ -69,16 +75,26 @@ def measure(catalog: Catalog, state: Database, known_problems: list[str]) -> Hea
         problems.append(f"The home cannot be written: {error.strerror}: {catalog.home.state}")
     try:
         waiting, oldest = count_waiting(state)
+        outside = count_outside(state)
     except FAILURES as error:
         problems.append(
             f"The queue and history in {catalog.home.state} cannot be read. {explain(error)}"
         )
     locations = [
         LocationHealth(
-            it.name, it.layout, it.address, it.shared, _check(it, problems), counts.get(it.name, 0)
+            it.name,
+            it.layout.name,
+            it.address,
+            it.shared,
+            it.reviewed,
+            it.project,
+            _check(catalog, it, problems),
+            counts.get(it.name, 0),
         )
         for it in catalog.visible_locations.values()
     ]
+    for number, since in (outside[it.name] for it in locations if it.online and it.name in outside):
+        waiting, oldest = waiting + number, min(oldest or since, since)
     return Health(
         "offline" if not locations[0].online else "degraded" if problems else "healthy",
         list(dict.fromkeys(problems)),
@@ -97,9 +113,14 @@ def _probe(folder: str) -> None:
         os.write(file.fileno(), b".")
 
 
-def _check(location: Location, problems: list[str]) -> bool:
+def _check(catalog: Catalog, location: Location, problems: list[str]) -> bool:
     try:
         location.check()
+        with suppress(sqlite3.Error, OtherFormat):  # reported with the queue
+            if is_unmounted(catalog, location):
+                raise Offline(
+                    f"{location.name} is offline: nothing is mounted at {location.address}"
+                )
     except Offline as error:
         problems.append(str(error))
         return False

@@ -9,7 +9,9 @@ from .changes.plan import ONE_ENTRY, Plan, Step, same_version
 from .database import Database
 from .documents.document import version_of
 from .errors import NotFound, Refused
+from .outside.sightings import plan_sightings
 from .refs import SIDE_LINKS, name_key, stem_of
+from .state import KEEP, OUTSIDE, record_change, set_seen
 
 # Text that lost a conflict. It is recorded so that it can be restored, but was never written.
 SET_ASIDE = "set-aside"
@@ -31,6 +33,11 @@ _VERBS = {
     "restore": "restored",
     "reject": "rejected",
     "undo": "undid",
+    "copy": "copied",
+    "move": "moved",
+    "import": "imported",
+    "revert": "reverted",
+    KEEP: "changed",
     SET_ASIDE: "set aside",
 }
 _COLUMNS = "c.id, c.time, c.author, c.actor, c.kind, c.ref, c.detail, c.undoes, c.undone"
@@ -59,6 +66,9 @@ class Record(NamedTuple):
             return f"renamed {self.detail.removeprefix('from ')} to {self.ref}"
         if self.kind == "merge" and self.detail.startswith("with "):
             return f"merged {self.detail.removeprefix('with ')} into {self.ref}"
+        if self.kind == KEEP:
+            verb = "changed" if self.actor == OUTSIDE else "kept the change to"
+            return f"{verb} {self.ref} {self.detail}".rstrip()
         if self.detail == ONE_ENTRY:
             return f"forgot an entry of {self.ref}"
         return f"{self.verb} {self.ref} {self.detail}".rstrip()
@@ -87,24 +97,41 @@ class History:
         """Record the intent. It counts for nothing until `finish`."""
         catalog = self._catalog
         with self._state.transaction() as connection:
-            (number,) = connection.execute(
-                """INSERT INTO changes (time, author, actor, kind, ref, detail, undoes)
-                VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id""",
-                [catalog.clock(), author, catalog.author, plan.kind, plan.ref, plan.detail, undoes],
-            ).fetchall()[0]
-            for position, step in enumerate(plan.steps):
-                versions = [_keep(connection, data) for data in (step.before, step.after)]
-                connection.execute(
-                    "INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?)",
-                    [number, position, step.ref, *versions, step.origin],
-                )
+            sightings = plan_sightings(connection, catalog, plan)
+            number = self._record(connection, plan, author, undoes=undoes)
+            rows = [(number, *sighting) for sighting in sightings]
+            connection.executemany("INSERT INTO sightings VALUES (?, ?, ?, ?, ?)", rows)
             if also:
                 also(connection, number)
         return number
 
+    def _record(
+        self,
+        connection: sqlite3.Connection,
+        plan: Plan,
+        author: str,
+        *,
+        undoes: int | None = None,
+        finished: bool = False,
+    ) -> int:
+        who, steps = (author, self._catalog.author), [step.row for step in plan.steps]
+        what = (plan.kind, plan.ref, plan.detail)
+        return record_change(
+            connection,
+            self._catalog.clock(),
+            *who,
+            *what,
+            steps=steps,
+            undoes=undoes,
+            finished=finished,
+        )
+
     def finish(self, number: int) -> None:
         with self._state.transaction() as connection:
             connection.execute("UPDATE changes SET finished = 1 WHERE id = ?", [number])
+            sighted = "SELECT ref, after FROM sightings WHERE change = ?"
+            for ref, version in connection.execute(sighted, [number]).fetchall():
+                set_seen(connection, ref, version)
             # Undoing an undo brings its change back, and so on down the chain.
             undone, link = False, number
             while link is not None:
@@ -120,7 +147,8 @@ class History:
 
     def set_aside(self, ref: str, kept: bytes | None, text: bytes, author: str) -> None:
         plan = Plan(SET_ASIDE, ref, [Step(ref, kept, text)])
-        self.begin(plan, author, also=_mark_finished)
+        with self._state.transaction() as connection:
+            self._record(connection, plan, author, finished=True)
 
     def unfinished(self) -> list[Record]:
         return self._select("NOT c.finished", [])
@@ -134,7 +162,7 @@ class History:
 
     def _visible(self, where: str, values: list[object], limit: int = -1) -> list[Record]:
         self._catalog.require_person("read the history")
-        return self._select(f"c.finished AND {where}", values, limit)
+        return self._select(f"c.finished = 1 AND {where}", values, limit)
 
     def get(self, number: int) -> Record:
         if records := self._visible("c.id = ?", [min(number, _LATEST)]):
@@ -161,6 +189,7 @@ class History:
 
     def last_undoable(self, actor: str | None = None) -> Record | None:
         where = "NOT c.undone AND c.kind NOT IN ('undo', ?) AND c.actor = ifnull(?, c.actor)"
+        where += f" AND c.actor != '{OUTSIDE}'"
         return next(iter(self._visible(where, [SET_ASIDE, actor], 1)), None)
 
     def steps(self, number: int) -> list[Step]:
@@ -173,6 +202,14 @@ class History:
         """Each step's ref, and its versions before and after."""
         sql = "SELECT ref, before, after FROM steps WHERE change = ? ORDER BY position"
         return self._state.rows(sql, [number])
+
+    def decided_sightings(self, number: int) -> dict[str, bytes | None] | None:
+        """For a decision on outside changes, what the person had last seen before it."""
+        sql = """SELECT s.ref, data, s.after IS seen.version FROM sightings s
+            LEFT JOIN blobs ON blobs.version = s.before LEFT JOIN seen ON seen.ref = s.ref
+            WHERE change = ? AND decided"""
+        rows = self._state.rows(sql, [number])
+        return {ref: data for ref, data, still in rows if still} if rows else None
 
     def decided_texts(self, number: int) -> list[str]:
         """What the proposals that a change approved or rejected said."""
@@ -201,7 +238,10 @@ class History:
         found = (
             it for span in self.lineage(ref) for row in self._state.rows(sql, span) for it in row
         )
-        return list(dict.fromkeys(filter(None, found)))
+        return list(dict.fromkeys(filter(None, [*found, self._last_seen(ref)])))
+
+    def _last_seen(self, ref: str) -> str | None:
+        return self._state.value("SELECT version FROM seen WHERE ref = ?", [ref])
 
     def content(self, ref: str, version: str) -> bytes:
         for known in self.versions(ref):
@@ -214,6 +254,8 @@ class History:
         sql = """SELECT after, before FROM steps JOIN changes c ON c.id = change
             WHERE steps.ref = ? AND change BETWEEN ? AND ? AND kind != ? ORDER BY change DESC"""
         unwanted = (None, current is not None and version_of(current))
+        if (seen := self._last_seen(ref)) not in unwanted:
+            return self.content(ref, str(seen))  # another program has changed or deleted it since
         for span in self.lineage(ref):
             for row in self._state.rows(sql, [*span, SET_ASIDE]):
                 if version := next((it for it in row if it not in unwanted), None):
@@ -243,6 +285,7 @@ class History:
         ref = self._catalog.normal_ref(address)
         known = (
             "SELECT 1 FROM steps WHERE ref = ?1 UNION ALL SELECT 1 FROM proposals WHERE ref = ?1"
+            " UNION ALL SELECT 1 FROM seen WHERE ref = ?1"
         )
         if ref != SIDE_LINKS and self._state.value(f"{known} LIMIT 1", [ref]):
             return ref
@@ -276,15 +319,3 @@ class History:
             if now is None:
                 return None
         return now
-
-
-def _keep(connection: sqlite3.Connection, data: bytes | None) -> str | None:
-    if data is None:
-        return None
-    version = version_of(data)
-    connection.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?)", [version, data])
-    return version
-
-
-def _mark_finished(connection: sqlite3.Connection, number: int) -> None:
-    connection.execute("UPDATE changes SET finished = 1 WHERE id = ?", [number])

@@ -30,7 +30,10 @@ class Link(NamedTuple):
 
     @property
     def label(self) -> str:
-        return self.written.type if self.written.kind == "typed" else "mentions"
+        written = self.written
+        return (
+            written.type if written.kind == "typed" or written.type != "RELATES_TO" else "mentions"
+        )
 
     @property
     def facts(self) -> dict[str, object]:

@@ -5,17 +5,19 @@ from typing import Literal
 
 from .errors import Conflict, Refused
 
-Status = Literal["stored", "queued", "duplicate", "blocked", "conflict", "rejected", "purged"]
+Status = Literal[
+    "stored", "queued", "duplicate", "blocked", "conflict", "rejected", "purged", "kept", "reverted"
+]
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """`id` is a proposal's number, `change` a number in the history."""
+    """`id` is a proposal's number or an outside change's key, `change` a number in the history."""
 
     status: Status
     ref: str | None = None
     version: str | None = None
-    id: int | None = None
+    id: int | str | None = None
     reasons: list[str] = field(default_factory=list[str])
     change: int | None = None
     summary: str = ""

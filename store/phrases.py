@@ -1,5 +1,7 @@
 """Wording that every interface shares."""
 
+import os
+
 _AGES = ((365 * 86400, "y"), (30 * 86400, "mo"), (86400, "d"), (3600, "h"), (60, "m"))
 
 
@@ -15,6 +17,11 @@ def count(number: int, noun: str) -> str:
     if number != 1:
         noun = f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
     return f"{number:,} {noun}"
+
+
+def short_path(path: str) -> str:
+    user = os.path.join(os.path.expanduser("~"), "")
+    return os.path.join("~", path.removeprefix(user)) if path.startswith(user) else path
 
 
 def some(names: list[str], most: int = 5) -> str:

@@ -6,6 +6,7 @@ import sqlite3
 
 from .catalog import Catalog
 from .changes.commit import Commit
+from .changes.listing import remove_from_index
 from .changes.plan import Plan, Workspace
 from .database import Database, marks
 from .documents.document import Document, version_of
@@ -16,8 +17,9 @@ from .gate.likeness import facts_in, fingerprint
 from .history import History, Span
 from .outcome import Outcome
 from .phrases import some
-from .refs import SIDE_LINKS, location_of
+from .refs import SIDE_LINKS, location_of, path_of, ref_of
 from .search.indexer import erase_deleted_text
+from .state import drop_unused_blobs
 from .writer import Writer
 
 # A shorter entry, such as "None.", stands in other memories by chance.
@@ -45,7 +47,7 @@ class Purge:
         facts = self._facts(versions, refs)
         with self._state.transaction() as connection:
             _erase_proposals(connection, spans, refs, facts, versions)
-            _erase_history(connection, spans, refs)
+            _erase_history(connection, spans, refs, self._listings(refs))
         drafts = Drafts(catalog.home)
         for draft in drafts.all():
             if draft.ref in refs or draft.version in versions or _says_only(draft.text, facts):
@@ -64,9 +66,19 @@ class Purge:
             )
         return Outcome("purged", ref, reasons=notes, summary=f"purged {ref}")
 
+    def _listings(self, refs: list[str]) -> list[tuple[str, bytes]]:
+        """Each index file that may have listed the memory, with the link that it used."""
+        known = self._catalog.locations
+        return [
+            (ref_of(location.name, listing), f"]({path_of(ref)})".encode())
+            for ref in refs
+            if (location := known.get(location_of(ref))) and (listing := location.layout.index_file)
+        ]
+
     def _delete_file(self, ref: str) -> None:
         workspace = Workspace(self._catalog, self._catalog.author)
         if location_of(ref) in self._catalog.locations:
+            remove_from_index(workspace, ref)
             workspace.put(ref, None)
         others = with_side_links_changed(
             workspace.data(SIDE_LINKS),
@@ -175,7 +187,12 @@ def _erase_proposals(
     connection.execute(f"DELETE FROM declined WHERE ref IN ({marks(refs)})", refs)
 
 
-def _erase_history(connection: sqlite3.Connection, spans: list[Span], refs: list[str]) -> None:
+def _erase_history(
+    connection: sqlite3.Connection,
+    spans: list[Span],
+    refs: list[str],
+    listings: list[tuple[str, bytes]],
+) -> None:
     touched = f"SELECT change FROM steps WHERE {_IN_SPAN}"
     changes = {row[0] for span in spans for row in connection.execute(touched, span)}
     named = f"SELECT id FROM changes WHERE ref IN ({marks(refs)}) OR kind IN ('reject', 'undo')"
@@ -187,6 +204,14 @@ def _erase_history(connection: sqlite3.Connection, spans: list[Span], refs: list
             WHERE version IN (before, after) AND instr(data, ?2))""",
             [SIDE_LINKS, f'"{ref}"'.encode()],
         )
+    # An index file describes the memory in a line, so its versions that hold the line go too.
+    for listing, line in listings:
+        for table in ("steps", "sightings"):
+            connection.execute(
+                f"""DELETE FROM {table} WHERE ref = ? AND EXISTS (SELECT 1 FROM blobs
+                WHERE version IN (before, after) AND instr(data, ?))""",
+                [listing, line],
+            )
     for number in sorted(changes):
         # A change that also touched other memories stays in their history, under their name.
         remaining = connection.execute(
@@ -205,11 +230,10 @@ def _erase_history(connection: sqlite3.Connection, spans: list[Span], refs: list
             connection.execute("DELETE FROM changes WHERE id = ?", [number])
     mentioning = "UPDATE changes SET detail = '' WHERE kind != 'reject' AND instr(detail || ' ', ?)"
     connection.executemany(mentioning, [(f" {ref}{end}",) for ref in refs for end in " ,"])
-    connection.execute(
-        """DELETE FROM blobs WHERE version NOT IN (
-        SELECT before FROM steps WHERE before NOT NULL
-        UNION SELECT after FROM steps WHERE after NOT NULL)"""
-    )
+    for table in ("sightings", "outside", "seen"):
+        connection.execute(f"DELETE FROM {table} WHERE ref IN ({marks(refs)})", refs)
+    connection.executemany(f"DELETE FROM sightings WHERE {_IN_SPAN}", spans)
+    drop_unused_blobs(connection)
 
 
 def _repository_of(folder: str) -> str | None:

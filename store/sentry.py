@@ -87,7 +87,7 @@ class Sentry:
                 self._folders.setdefault(watch, []).append((location, folder))
                 for entry in list(os.scandir(full)):
                     path = folder + entry.name
-                    if entry.is_dir(follow_symlinks=False) and location.holds(f"{path}/any.md"):
+                    if entry.is_dir(follow_symlinks=False) and location.enters(path):
                         folders.append((location, f"{path}/"))
                     elif entry.is_symlink() and _is_text(path) and location.holds(path):
                         self._symlinks.append(ref_of(location.name, path))

@@ -1,7 +1,7 @@
 """Change `config.toml`, keeping its comments and order: settings, attach and detach."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, cast
 
 import tomlkit
@@ -10,9 +10,14 @@ from .catalog import Catalog
 from .changes.commit import Committer
 from .changes.naming import slug
 from .config import ConfigError, Project, load_config, parse_config, read_config_bytes
+from .discovery import likely_layout, new_folders, overlap, real_root
 from .errors import NotFound, Refused
+from .layouts import LAYOUTS, Layout
 from .locations.swap import write_file
+from .outside.tracker import forget_location
+from .projects import detect_project
 from .refs import HOME
+from .state import drop_unused_blobs
 
 
 class Settings:
@@ -23,7 +28,10 @@ class Settings:
         """Every setting by its dotted key, defaults included."""
         self._catalog.require_person("see or change settings")
         config = self._catalog.config
-        tables = {name: getattr(config, name)._asdict() for name in ("gate", "recall", "app")}
+        tables = {
+            name: getattr(config, name)._asdict()
+            for name in ("gate", "recall", "home", "discovery", "history", "app")
+        }
         tables |= {f"locations.{name}": it._asdict() for name, it in config.locations.items()}
         tables |= {f"projects.{name}": it._asdict() for name, it in config.projects.items()}
         keyed = (
@@ -92,8 +100,9 @@ class Settings:
         return tomlkit.parse((data or b"").decode("utf-8-sig"))
 
     def attach(
-        self, path: str, name: str | None = None, layout: str = "markdown", *, share: bool = False
+        self, path: str, name: str | None = None, layout: str | None = None, *, share: bool = False
     ) -> str:
+        """A folder that is attached already takes the new name and settings."""
         self._catalog.require_person("attach a folder")
         if "://" in path:
             raise Refused("Only folders can be attached.")
@@ -102,39 +111,89 @@ class Settings:
             raise Refused(
                 f"{folder} {'is not a folder' if os.path.exists(folder) else 'does not exist'}."
             )
-        chosen = name or self._free_name(folder)
+        attached: list[str] = []
 
         def change(document: Any) -> None:
-            for other in self._catalog.locations.values():
-                if _overlap(folder, other.address):
+            others, root = dict(self._catalog.locations), real_root(folder)
+            same = next(
+                (it for it in others.values() if it.name != HOME and real_root(it.address) == root),
+                None,
+            )
+            kind = LAYOUTS[layout] if layout else same.layout if same else likely_layout(folder)
+            if same:
+                del others[same.name], document["locations"][same.name]
+            chosen = name or (same.name if same else _free_name(_base_name(folder), others))
+            for other in others.values():
+                if overlap(root, real_root(other.address)):
                     raise Refused(f"{folder} overlaps {other.name} ({other.address}).")
                 if other.name.casefold() == chosen.casefold():
                     raise Refused(f"The name {chosen} is taken. Choose another with --as.")
-            locations = document.setdefault("locations", tomlkit.table(is_super_table=True))
-            locations[chosen] = {"path": folder, "layout": layout, "share": share}
+            kept = (
+                self._catalog.config.locations[same.name]._asdict()
+                if same
+                else self._entry(document, kind, folder)
+            )
+            wanted = {
+                "path": folder,
+                "layout": kind.name,
+                "share": share or kept.get("share", False),
+            }
+            _locations(document)[chosen] = {**kept, **wanted}
+            attached.append(chosen)
 
         self._edit(change)
-        return chosen
+        return attached[0]
+
+    def attach_discovered(self) -> None:
+        def change(document: Any) -> None:
+            taken, home = set(self._catalog.locations), real_root(self._catalog.home.root)
+            for layout, (name, folder) in new_folders(self._catalog.config):
+                if not overlap(home, real_root(folder)):
+                    entry = self._entry(document, layout, folder)
+                    name = _free_name(
+                        f"{layout.name}-{entry['project']}" if "project" in entry else name, taken
+                    )
+                    _locations(document)[name] = entry
+                    taken.add(name)
+
+        self._edit(change)
+
+    def _entry(self, document: Any, layout: Layout, folder: str) -> dict[str, object]:
+        entry: dict[str, object] = {"path": folder, "layout": layout.name}
+        project = layout.project_folder(folder)
+        # Work in the user's own folder belongs to no project.
+        if project and real_root(project) != real_root(os.path.expanduser("~")):
+            entry["project"] = name = detect_project(self._catalog.config, project)
+            if not name:
+                # Outside git, only a mapping lets recall know this project when it is in it.
+                projects = document.setdefault("projects", tomlkit.table(is_super_table=True))
+                entry["project"] = name = _free_name(os.path.basename(project), list(projects))
+                projects[name] = {"folders": [project]}
+        return entry
 
     def detach(self, name: str) -> None:
-        """Stop showing a location. None of its files is touched."""
+        """Stop showing a location, for good. None of its files is touched."""
         self._catalog.require_person("detach a folder")
 
         def change(document: Any) -> None:
-            if name not in self._catalog.config.locations:
-                why = "The home cannot be detached." if name == HOME else f"{name} is not attached."
-                raise NotFound(why)
+            config = self._catalog.config
+            if name not in config.locations:
+                raise NotFound(
+                    "The home cannot be detached." if name == HOME else f"{name} is not attached."
+                )
             del document["locations"][name]
+            path = config.locations[name].path
+            if (config.locations[name].layout, likely_layout(path).name) != (
+                "markdown",
+                "markdown",
+            ):
+                hidden = dict.fromkeys([*config.discovery.hidden, path])
+                document.setdefault("discovery", tomlkit.table())["hidden"] = list(hidden)
 
         self._edit(change)
-
-    def _free_name(self, folder: str) -> str:
-        parent, base = os.path.split(folder)
-        if base.lower() in ("memory", "memories", HOME):
-            base = os.path.basename(parent) or base
-        taken = {name.casefold() for name in self._catalog.locations}
-        names = [slug(base), *(f"{slug(base)}-{number}" for number in range(2, len(taken) + 2))]
-        return next(name for name in names if name not in taken)
+        with self._catalog.state.transaction() as connection:
+            forget_location(connection, name)
+            drop_unused_blobs(connection)
 
     def _edit(self, change: Callable[[Any], None]) -> None:
         path = self._catalog.home.config
@@ -153,10 +212,18 @@ def _path(key: str) -> list[str]:
     return [section, *rest.rsplit(".", 1)]
 
 
-def _overlap(first: str, second: str) -> bool:
-    """Whether a scan of one would reach the other's files."""
-    outer, inner = sorted(
-        (os.path.join(os.path.realpath(it), "") for it in (first, second)), key=len
+def _locations(document: Any) -> Any:
+    return document.setdefault("locations", tomlkit.table(is_super_table=True))
+
+
+def _base_name(folder: str) -> str:
+    parent, base = os.path.split(folder)
+    return (
+        (os.path.basename(parent) or base) if base.lower() in ("memory", "memories", HOME) else base
     )
-    hidden = any(part.startswith(".") for part in inner[len(outer) :].split(os.sep))
-    return inner.startswith(outer) and not hidden
+
+
+def _free_name(wanted: str, taken: Collection[str]) -> str:
+    used, base = {name.casefold() for name in taken}, slug(wanted)
+    numbered = (f"{base}-{number}" for number in range(2, len(used) + 2))
+    return next(name for name in (base, *numbered) if name not in used)

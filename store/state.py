@@ -1,11 +1,19 @@
 """The durable database: history, trash and the queue. `docs/files.md` describes the format."""
 
 import os
+import sqlite3
+from collections.abc import Iterable
 
 from .database import Database
 from .home import Home
+from .refs import location_of
 
 FORMAT = 1
+
+# The author of what other programs did, and the kind of change that accepts it.
+OUTSIDE, KEEP = "outside", "keep"
+# A ref, its bytes before and after, and the ref that it had before a rename.
+StepRow = tuple[str, bytes | None, bytes | None, str | None]
 
 _SCHEMA = """
 CREATE TABLE blobs (version TEXT PRIMARY KEY, data BLOB NOT NULL);
@@ -56,6 +64,30 @@ CREATE TABLE proposals (
 CREATE INDEX proposals_waiting ON proposals (id) WHERE waiting;
 CREATE INDEX proposals_by_fingerprint ON proposals (fingerprint);
 CREATE INDEX proposals_by_decision ON proposals (decided_by);
+CREATE TABLE sighted (location TEXT PRIMARY KEY, signature TEXT NOT NULL, device INTEGER NOT NULL);
+CREATE TABLE seen (
+    ref TEXT PRIMARY KEY, location TEXT NOT NULL, version TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX seen_by_location ON seen (location);
+CREATE TABLE sightings (
+    change INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE,
+    ref TEXT NOT NULL,
+    before TEXT,
+    after TEXT,
+    decided INTEGER NOT NULL,
+    PRIMARY KEY (change, ref)
+) WITHOUT ROWID;
+CREATE TABLE outside (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    ref TEXT NOT NULL UNIQUE,
+    location TEXT NOT NULL,
+    time REAL NOT NULL,
+    version TEXT,
+    origin TEXT,
+    shown TEXT
+);
+CREATE TABLE measured (change INTEGER NOT NULL);
+INSERT INTO measured VALUES (0);
 CREATE TABLE declined (
     change INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE,
     ref TEXT NOT NULL,
@@ -71,6 +103,67 @@ def count_waiting(state: Database) -> tuple[int, float | None]:
     """How many groups of proposals wait, and since when the oldest has."""
     sql = "SELECT count(DISTINCT ifnull(thread, id)), min(time) FROM proposals WHERE waiting"
     return state.rows(sql)[0]
+
+
+def count_outside(state: Database) -> dict[str, tuple[int, float]]:
+    """For each location, its outside changes that wait and the oldest. A rename is one."""
+    sql = "SELECT location, count(*) - count(origin), min(time) FROM outside GROUP BY location"
+    return {location: (number, oldest) for location, number, oldest in state.rows(sql)}
+
+
+def keep_blob(connection: sqlite3.Connection, data: bytes | None) -> str | None:
+    if data is None:
+        return None
+    from hashlib import sha256
+
+    version = sha256(data).hexdigest()
+    connection.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?)", [version, data])
+    return version
+
+
+def drop_unused_blobs(connection: sqlite3.Connection) -> None:
+    used = " UNION ".join(
+        f"SELECT {column} FROM {table} WHERE {column} NOT NULL"
+        for table in ("steps", "sightings")
+        for column in ("before", "after")
+    )
+    connection.execute(
+        f"DELETE FROM blobs WHERE version NOT IN ({used} UNION SELECT version FROM seen)"
+    )
+
+
+def set_seen(connection: sqlite3.Connection, ref: str, version: str | None) -> None:
+    if version:
+        connection.execute(
+            "INSERT OR REPLACE INTO seen VALUES (?, ?, ?)", [ref, location_of(ref), version]
+        )
+    else:
+        connection.execute("DELETE FROM seen WHERE ref = ?", [ref])
+
+
+def record_change(
+    connection: sqlite3.Connection,
+    time: float,
+    author: str,
+    actor: str,
+    kind: str,
+    ref: str,
+    detail: str = "",
+    *,
+    steps: Iterable[StepRow],
+    undoes: int | None = None,
+    finished: bool = False,
+) -> int:
+    (number,) = connection.execute(
+        """INSERT INTO changes (time, author, actor, kind, ref, detail, undoes, finished)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id""",
+        [time, author, actor, kind, ref, detail, undoes, finished],
+    ).fetchall()[0]
+    for position, (step_ref, before, after, origin) in enumerate(steps):
+        versions = [keep_blob(connection, data) for data in (before, after)]
+        row = [number, position, step_ref, *versions, origin]
+        connection.execute("INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?)", row)
+    return number
 
 
 def open_state(home: Home) -> Database:

@@ -12,19 +12,21 @@ from typing import TYPE_CHECKING, Self
 
 from .actor import checked_agent_name
 from .catalog import Catalog
-from .database import Database, marks
+from .database import marks
+from .discovery import new_folders
 from .errors import FAILURES
 from .home import Home
-from .state import open_state
 
 if TYPE_CHECKING:
     from .changes.kinds import Change
     from .editing import Editing
     from .health import Health
     from .history import History
+    from .importing import Import
     from .inbox.decisions import Inbox
     from .inbox.queue import Queue
     from .outcome import Outcome
+    from .outside.decisions import OutsideChanges
     from .recall import Recall
     from .settings import Settings
     from .watch import Watcher
@@ -50,7 +52,14 @@ class Store(Catalog):
             # Taking the lock recovers a dead writer's change. If it is held, the writer lives.
             with suppress(*FAILURES), store.writer.committer.locked(0):
                 pass
+        store.discover()
         return store
+
+    def discover(self) -> None:
+        """Attach the folders in which agents already keep memories. An agent's process does not."""
+        if not self.agent and new_folders(self.config):
+            with suppress(*FAILURES):  # a home that cannot be written shows what it already has
+                self.settings.attach_discovered()
 
     def __enter__(self) -> Self:
         return self
@@ -69,10 +78,10 @@ class Store(Catalog):
         self, *changes: "Change", allow_secrets: bool = False, dry_run: bool = False
     ) -> "Outcome":
         """Apply the changes as one, or none of them."""
-        from .changes.kinds import Merge, Rename
+        from .changes.kinds import Copy, Merge, Rename
 
         # These must find every link, so they wait for a first scan that is still running.
-        if self.watcher and any(isinstance(change, Rename | Merge) for change in changes):
+        if self.watcher and any(isinstance(change, Rename | Merge | Copy) for change in changes):
             self.watcher.scanned.wait()
         return self.writer.write(changes, allow_secrets=allow_secrets, dry_run=dry_run)
 
@@ -88,6 +97,11 @@ class Store(Catalog):
         from .purge import Purge
 
         return Purge(self, self.state, self.history, self.writer).run(address)
+
+    def importer(self, folder: str, layout: str | None = None, into: str = "home") -> "Import":
+        from .importing import Import
+
+        return Import(self, self.queue, self.writer, folder, layout, into)
 
     def refs_like(self, typed: str, limit: int = 20) -> list[str]:
         """Refs that hold these letters in this order, as `arsgn` does `auth-redesign`."""
@@ -129,13 +143,9 @@ class Store(Catalog):
         """Follow the files from a thread until the store is closed."""
         from .watch import Watcher
 
-        self.watcher = Watcher(self, self.state, on_change, on_progress)
+        self.watcher = Watcher(self, self.discover, on_change, on_progress)
         self.watcher.start()
         return self.watcher
-
-    @cached_property
-    def state(self) -> Database:
-        return open_state(self.home)
 
     @cached_property
     def history(self) -> "History":
@@ -160,6 +170,12 @@ class Store(Catalog):
         from .inbox.decisions import Inbox
 
         return Inbox(self, self.queue, self.history, self.writer)
+
+    @cached_property
+    def outside(self) -> "OutsideChanges":
+        from .outside.decisions import OutsideChanges
+
+        return OutsideChanges(self, self.writer)
 
     @cached_property
     def editing(self) -> "Editing":

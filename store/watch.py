@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 
 from .catalog import Catalog
-from .database import Database
 from .errors import FAILURES, explain
 from .locations import Location, Offline
 from .refs import HOME, SIDE_LINKS, ref_of
@@ -29,11 +28,11 @@ class Watcher:
     def __init__(
         self,
         catalog: Catalog,
-        state: Database,
+        discover: Callable[[], None],
         on_change: Callable[[], None],
         on_progress: Callable[[int, int], None],
     ) -> None:
-        self._catalog, self._state = catalog, state
+        self._catalog, self._state, self._discover = catalog, catalog.state, discover
         self._on_change, self._on_progress = on_change, on_progress
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name="memtui-watch", daemon=True)
@@ -133,6 +132,8 @@ class Watcher:
             self._on_progress(done, total)
 
         started, routine = time.monotonic(), bool(self._next_scan)
+        if routine:
+            self._discover()
         changed = self._catalog.rescan(progress)
         took = time.monotonic() - started
         self._next_scan = time.monotonic() + min(max(_RESCAN_SECONDS, 300 * took), 600)
@@ -169,7 +170,7 @@ class Watcher:
 
     def _is_folder(self, location: Location, path: str) -> bool:
         """Whether a folder of memories came or went, which sends no event for its files."""
-        if not path.isprintable() or not location.holds(f"{path}/any.md"):
+        if not path.isprintable() or not location.enters(path):
             return False
         inside = "SELECT 1 FROM memories WHERE ref > ? AND ref < ? LIMIT 1"
         prefix = ref_of(location.name, f"{path}/")

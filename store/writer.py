@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from .catalog import Catalog
 from .changes.commit import Commit, Committer
-from .changes.kinds import Append, Change, Forget, Patch, Replace, Tag, texts_of
+from .changes.kinds import Append, Change, Copy, Forget, Patch, Replace, Tag, texts_of
 from .changes.plan import Plan, Workspace
 from .changes.planner import make_plan, resolved
 from .changes.reverting import plan_restore, plan_undo
@@ -42,6 +42,8 @@ class Writer:
             catalog.reload_config()
             if not changes:
                 raise Refused("There is nothing to change.")
+            if any(isinstance(change, Copy) for change in changes):
+                catalog.require_person("copy a memory to another location")
             if catalog.agent and len(changes) > 1:
                 raise Refused("An agent makes one change at a time.")
             if catalog.agent and (reasons := blocking_reasons(catalog.config.gate, changes[0])):
@@ -79,7 +81,7 @@ class Writer:
         plan = commit.plan
         memory = None if plan.main else find_memory(self._catalog, plan.ref)
         version = memory.version if memory else plan.version
-        if not plan.steps and not commit.decides and not commit.undoes:
+        if not plan.steps and not (commit.decides or commit.undoes or plan.sightings):
             return Outcome("duplicate", plan.ref, version, reasons=["Nothing would change."])
         outcome = Outcome("stored", plan.ref, version, reasons=plan.notes)
         if dry_run:
@@ -108,7 +110,7 @@ class Writer:
             return Outcome("duplicate", verdict.ref, id=verdict.proposal, reasons=verdict.reasons)
         if dry_run:
             return Outcome("queued", plan.ref, reasons=verdict.reasons)
-        waiting = pinned(change, plan)
+        waiting = pinned(catalog, change, plan)
         target = find_memory(catalog, change.ref)
         number = queue.add(
             waiting,
@@ -160,11 +162,16 @@ def secret_refusal(changes: Sequence[Change], plan: Plan) -> Outcome | None:
         if isinstance(change, Replace | Patch):
             edited = (step for step in plan.steps if step.ref == change.ref)
             given += [line for step in edited for line in step.changed_lines[1]]
+        elif isinstance(change, Copy):
+            # A secret that is copied is new to the place where it lands.
+            given += [line for step in plan.steps for line in step.changed_lines[1]]
         else:
             given += [text for name, text in texts_of(change) if name in _WRITTEN_FIELDS]
     if not given:
         return None
-    found = new_secrets("".join(step.old_text for step in plan.steps), "\n".join(given))
+    sources = {change.ref for change in changes if isinstance(change, Copy)}
+    held = "".join(step.old_text for step in plan.steps if step.ref not in sources)
+    found = new_secrets(held, "\n".join(dict.fromkeys(given)))
     reasons = [f"This adds a secret ({kind})." for kind in dict.fromkeys(it.kind for it in found)]
     return Outcome("blocked", reasons=reasons, overrulable=True) if reasons else None
 

@@ -19,6 +19,7 @@ from textual.screen import Screen
 
 from ..store import Refused, Store
 from ..store.errors import FAILURES
+from ..store.state import count_outside, count_waiting
 from ..store.visible import visible
 from .desk import Desk
 from .keys import KeyQueue
@@ -85,7 +86,7 @@ class MemtuiApp(App[None]):
         store.watched = True
         waiting = 0
         with suppress(*FAILURES):  # health says why
-            waiting = store.queue.size()
+            waiting = count_waiting(store.state)[0] or len(count_outside(store.state))
         self.pane = self._pane_for(InboxPane if waiting else MemoriesPane)
 
     @property
@@ -173,6 +174,15 @@ class MemtuiApp(App[None]):
         self.tab_bar.counts = {"Inbox": health.waiting, "Memories": health.memories}
         self.tab_bar.redraw()
         self.health_bar.redraw()
+        # What changed while memtui was closed is known only after the first scan.
+        if (
+            settling
+            and scanned
+            and health.waiting
+            and not self.keys.any_pressed
+            and not isinstance(self.pane, InboxPane)
+        ):
+            self.action_tab(0)
 
     def _pane_for(self, kind: type[P]) -> P:
         if kind not in self._panes:

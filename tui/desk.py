@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from textual.dom import NoScreen
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 from textual.worker import Worker, get_current_worker  # pyright: ignore[reportUnknownVariableType]
@@ -45,6 +46,9 @@ class Desk:
                 await job()
             except FAILURES as error:
                 self.complain(explain(error))
+            except NoScreen:
+                if self.app.is_running:  # otherwise it only began too late
+                    raise
 
         self._forget_ended()
         self._working.add(

@@ -24,9 +24,11 @@ class KeyQueue:
     ) -> None:
         self._app = app
         self._deliver = deliver
+        self.any_pressed = False
         self._keys: asyncio.Queue[events.Key | events.Paste] = asyncio.Queue()
 
     def put(self, key: events.Key | events.Paste) -> None:
+        self.any_pressed = True
         self._keys.put_nowait(key)
 
     async def drained(self) -> None:

@@ -13,6 +13,8 @@ from ..errors import FAILURES, MemtuiError, Refused, explain
 from ..history import History
 from ..locations import Moved, Offline
 from ..refs import location_of, path_of
+from ..retention import Retention
+from ..state import KEEP
 from .plan import Plan, Step
 
 LOCK_SECONDS = 10
@@ -34,6 +36,7 @@ class Committer:
     def __init__(self, catalog: Catalog, history: History) -> None:
         self._catalog = catalog
         self._history = history
+        self._retention = Retention(catalog)
         self._lock = FileLock(catalog.home.lock, LOCK_SECONDS, poll_interval=0.003)
         # Why the last write failed for a reason outside memtui's rules, if it did.
         self.failure = ""
@@ -73,15 +76,19 @@ class Committer:
         finally:
             # The write stands even if the cache cannot follow; the next scan catches up.
             with suppress(*FAILURES):
-                self._catalog.reindex(step.ref for step in commit.plan.steps)
+                refs = [step.ref for step in commit.plan.steps]
+                self._catalog.reindex([*refs, *(commit.plan.sightings or ())], recheck=True)
+                self._retention.apply_if_due()
         self.failure = ""
         return number
 
     def _apply(self, commit: Commit) -> int:
-        steps = commit.plan.steps
+        # Keeping an outside change only records what is already in the files.
+        steps = [] if commit.plan.kind == KEEP else commit.plan.steps
         with ExitStack() as stack:
             for name in sorted({location_of(step.ref) for step in steps}):
-                stack.enter_context(self._catalog.locations[name].lock())
+                paths = [path_of(step.ref) for step in steps if location_of(step.ref) == name]
+                stack.enter_context(self._catalog.locations[name].lock(paths))
             os.close(os.open(self._catalog.home.writing, os.O_CREAT | os.O_WRONLY, 0o600))
             number = self._history.begin(
                 commit.plan, commit.author, commit.undoes, self._decision_writer(commit)
@@ -149,7 +156,7 @@ class Committer:
         else:
             self._roll_back(number, steps)
         with suppress(*FAILURES):
-            self._catalog.reindex(step.ref for step in steps)
+            self._catalog.reindex([step.ref for step in steps], recheck=True)
 
     def _clear_marker(self) -> None:
         if not self._history.unfinished():

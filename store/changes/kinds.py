@@ -109,7 +109,31 @@ class Merge:
     others: list[str]
 
 
-Change = Create | Append | Correct | Replace | Patch | Forget | Link | Unlink | Rename | Tag | Merge
+@dataclass(frozen=True)
+class Copy:
+    """`to` is a location, for a new memory there, or a memory to add to. `entry` counts from 1."""
+
+    ref: str
+    to: str
+    entry: int | None = None
+    move: bool = False
+    version: str | None = None
+
+
+Change = (
+    Copy
+    | Create
+    | Append
+    | Correct
+    | Replace
+    | Patch
+    | Forget
+    | Link
+    | Unlink
+    | Rename
+    | Tag
+    | Merge
+)
 
 _BY_KIND: dict[str, Any] = {kind.__name__.lower(): kind for kind in get_args(Change)}
 

@@ -3,7 +3,7 @@
 import posixpath
 
 from ..documents.document import Document
-from ..documents.entries import SEPARATOR, comparable, with_entry
+from ..documents.entries import SEPARATOR, comparable
 from ..documents.header_edit import with_item, with_link_targets, with_value
 from ..documents.lines import split_lines
 from ..documents.links import WrittenLink, mentions, typed_links
@@ -14,6 +14,7 @@ from ..phrases import some
 from ..refs import HOME, SIDE_LINKS, folder_of, location_of, path_of, stem_of, target_key
 from .kinds import Merge, Rename
 from .linking import add_link, links_from, remove_links
+from .listing import remove_from_index
 from .naming import name_holder, ref_in, slug, split_name
 from .plan import Workspace, check_profile
 
@@ -23,6 +24,8 @@ def rename(workspace: Workspace, change: Rename) -> str:
     location, folder, name = split_name(workspace, change.name, near=old.ref)
     if not name:
         raise Refused("The new name is empty.")
+    if path_of(old.ref) == (layout := workspace.catalog.location_for(old.ref).layout).index_file:
+        raise Refused(f"{layout.owner} looks for {layout.index_file} by that name.")
     if location != location_of(old.ref):
         raise Refused("A rename stays inside its location.")
     if location == HOME and slug(name) in ALWAYS_LOADED:
@@ -30,6 +33,8 @@ def rename(workspace: Workspace, change: Rename) -> str:
     ref = ref_in(location, folder, name)
     if holder := name_holder(workspace, ref, name, ignoring=old.ref):
         raise Refused(f"The name {name} is taken by {holder}.")
+    # Other products want the name to be that of the file.
+    name = name if workspace.catalog.locations[location].layout.name == "markdown" else slug(name)
     text = with_value(old.text, "name", name) if "name" in old.header.fields else old.text
     if ref == old.ref:
         workspace.put(ref, text)
@@ -42,7 +47,7 @@ def rename(workspace: Workspace, change: Rename) -> str:
     workspace.put(ref, _with_mentions_moved(workspace, renamed, ref, moves, kept_keys))
     workspace.origins[ref] = old.ref
     workspace.put(old.ref, None)
-    _repoint(workspace, moves, kept_keys)
+    repoint(workspace, moves, kept_keys)
     return ref
 
 
@@ -81,10 +86,11 @@ def merge(workspace: Workspace, change: Merge) -> str:
             to = workspace.catalog.links.resolve(other.ref, link) or link.target
             if to not in (ref, *moves) and (link.target, link.type) not in held:
                 add_link(workspace, ref, link)
+        remove_from_index(workspace, other.ref)
         workspace.put(other.ref, None)
     graph = workspace.catalog.links
     remove_links(workspace, ref, lambda link: graph.resolve(ref, link) in moves)
-    _repoint(workspace, moves, set())
+    repoint(workspace, moves, set())
     return f"with {some(list(moves), 3)}"
 
 
@@ -92,20 +98,26 @@ def _with_new_entries(
     workspace: Workspace, target: Document, other: Document, moves: dict[str, str]
 ) -> str:
     known = {comparable(entry.text) for entry in target.entries}
-    other = Document(other.ref, _with_mentions_moved(workspace, other, target.ref, moves).encode())
-    new = [entry for entry in other.entries if comparable(entry.text) not in known]
+    moved = _with_mentions_moved(workspace, other, target.ref, moves)
+    other = Document(other.ref, moved.encode(), dialect=other.dialect)
+    layout = workspace.catalog.location_for(target.ref).layout
     now, text = workspace.catalog.clock(), target.text
-    if count_separators(other.body):
-        for entry in new:
-            text = with_entry(text, entry.text, now)
-    elif new:
-        # The body goes over as a whole, so that its headings stay with their entries.
-        lines = split_lines(other.text)
-        for entry in reversed(other.entries):
-            if comparable(entry.text) in known:
-                del lines[entry.first : entry.last]
-        text = with_entry(text, Document(other.ref, "".join(lines).encode()).body, now)
+    for piece in pieces_of(other, known):
+        text = layout.extended(text, piece, now, by_person=False)
     return text
+
+
+def pieces_of(document: Document, known: set[str]) -> list[str]:
+    """What a memory says beyond the `known` entries, in pieces that can be added to another."""
+    new = [entry.text for entry in document.entries if comparable(entry.text) not in known]
+    if not new or document.dialect == "sections" or count_separators(document.body):
+        return new
+    # The body goes over as a whole, so that its headings stay with their entries.
+    lines = split_lines(document.text)
+    for entry in reversed(document.entries):
+        if comparable(entry.text) in known:
+            del lines[entry.first : entry.last]
+    return [Document(document.ref, "".join(lines).encode()).body.strip("\r\n")]
 
 
 def _with_labels_of(text: str, target: Document, other: Document) -> str:
@@ -122,7 +134,7 @@ def _with_labels_of(text: str, target: Document, other: Document) -> str:
     return text
 
 
-def _repoint(workspace: Workspace, moves: dict[str, str], kept_keys: set[str]) -> None:
+def repoint(workspace: Workspace, moves: dict[str, str], kept_keys: set[str]) -> None:
     """Change each link to a moved memory, except those by a title or alias that it keeps."""
     graph = workspace.catalog.links
     sources = {

@@ -50,7 +50,8 @@ def split_name(workspace: Workspace, name: str, near: str | None = None) -> tupl
     prefix, colon, rest = name.partition(":")
     if colon and prefix in workspace.catalog.visible_locations:
         location, name = prefix, rest
-        folder = DEFAULT_FOLDER if location == HOME else ""
+        layout = workspace.catalog.locations[location].layout
+        folder = DEFAULT_FOLDER if location == HOME else layout.new_folder
     given, slash, bare = name.strip().replace("\\", "/").rpartition("/")
     if slash:
         parts = given.split("/")

@@ -1,8 +1,8 @@
 """A plan says that these files go from these bytes to those bytes."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..catalog import Catalog
@@ -10,6 +10,7 @@ from ..documents.diff import changed_lines
 from ..documents.document import Document, version_of
 from ..errors import Conflict, NotFound, Refused
 from ..refs import SIDE_LINKS, name_key, path_of, stem_of
+from ..state import StepRow
 
 MAX_BYTES = 64 * 1024
 MAX_PROFILE_WORDS = 300
@@ -25,6 +26,10 @@ class Step:
     before: bytes | None
     after: bytes | None
     origin: str | None = None
+
+    @property
+    def row(self) -> StepRow:
+        return self.ref, self.before, self.after, self.origin
 
     @property
     def old_text(self) -> str:
@@ -48,6 +53,8 @@ class Plan:
     steps: list[Step]
     detail: str = ""
     notes: list[str] = field(default_factory=list[str])
+    # For a decision on outside changes: what counts from now on as seen by the person.
+    sightings: dict[str, bytes | None] | None = None
 
     @property
     def main(self) -> Step | None:
@@ -71,13 +78,14 @@ class Workspace:
         self.origins: dict[str, str] = {}
         self._before: dict[str, bytes | None] = {}
         self._after: dict[str, bytes | None] = {}
+        self._unchecked: set[str] = set()
         self._new_names = {name_key(stem_of(ref)) for ref in reserved}
 
     def data(self, ref: str) -> bytes | None:
         if ref not in self._before:
             location, path = self.catalog.location_for(ref), path_of(ref)
             if ref != SIDE_LINKS and not location.holds(path):
-                raise Refused(f"{ref} is not a path that {location.name} can hold.")
+                raise Refused(f"{location.name} ({location.layout.name}) has no place for {path}.")
             stored = location.read(path)
             if stored is None:
                 location.check()
@@ -92,7 +100,7 @@ class Workspace:
             if version:
                 raise Conflict(f"{ref} was deleted after it was read.", ref)
             raise NotFound(f"There is no memory called {ref}.")
-        document = Document(ref, data)
+        document = Document(ref, data, dialect=self.catalog.location_for(ref).layout.dialect)
         if version is not None and not same_version(version, document.version):
             message = f"{ref} changed after it was read; its version is now {document.version}."
             raise Conflict(message, ref, document.version)
@@ -107,6 +115,7 @@ class Workspace:
     def put(self, ref: str, content: str | bytes | None) -> None:
         if self.data(ref) is None:
             self._new_names.add(name_key(stem_of(ref)))
+        self._unchecked.add(ref)
         self._after[ref] = content.encode() if isinstance(content, str) else content
 
     def write(self, ref: str, text: str) -> None:
@@ -126,6 +135,21 @@ class Workspace:
         except BaseException:
             self._after, self.origins, self._new_names, self.notes = saved
             raise
+
+    def check_owners(self) -> None:
+        """Refuse what was put since the last check, if a folder's owner could not read it back."""
+        refs, self._unchecked = self._unchecked, set[str]()
+        for ref in refs - {SIDE_LINKS}:
+            location, step = (
+                self.catalog.location_for(ref),
+                Step(ref, self._before[ref], self.data(ref)),
+            )
+            if step.after not in (None, step.before):
+                layout = location.layout
+                if problem := layout.problem(
+                    location.address, path_of(ref), step.old_text, step.new_text
+                ):
+                    raise Refused(f"{layout.owner} could not use {ref}: {problem}.")
 
     def is_new_name(self, key: str) -> bool:
         return key in self._new_names
@@ -152,3 +176,10 @@ def check_profile(ref: str, before: bytes, after: bytes) -> None:
 
 def _words(data: bytes) -> int:
     return sum(word not in ("-", "*") for word in Document("", data).body.split())
+
+
+def with_renames_joined(steps: Sequence[Step]) -> list[Step]:
+    """For showing: a rename as one step from the old text to the new, not a copy and a deletion."""
+    before, moved = {step.ref: step.before for step in steps}, {step.origin for step in steps}
+    kept = (step for step in steps if step.ref not in moved)
+    return [replace(it, before=before.get(it.origin)) if it.origin else it for it in kept]

@@ -4,26 +4,24 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..actor import PERSON
 from ..catalog import Catalog
-from ..config import category_key
-from ..documents.document import PROJECT_TAG, TYPES, Document, checked_type, project_of
-from ..documents.entries import SEPARATOR, with_entry, without_entry
-from ..documents.header_edit import with_item, with_value, with_values, without_items
-from ..documents.lines import ended, line_end_of, with_line_ends
+from ..documents.document import PROJECT_TAG, project_of
+from ..documents.entries import SEPARATOR, without_entry
+from ..documents.header_edit import with_item, without_items
+from ..documents.lines import line_end_of, with_line_ends
 from ..errors import Conflict, NotFound, Refused
-from ..home import ALWAYS_LOADED
 from ..phrases import count
-from ..refs import HOME, SIDE_LINKS, folder_of, is_daily, location_of, stem_of
-from . import linking, moving
+from ..refs import SIDE_LINKS
+from . import adding, copying, linking, moving
+from .adding import checked_tags
 from .kinds import (
     ABSENT,
     Append,
     Change,
+    Copy,
     Correct,
     Create,
     Forget,
-    Labels,
     Link,
     Merge,
     Patch,
@@ -34,7 +32,8 @@ from .kinds import (
     kind_of,
     texts_of,
 )
-from .naming import free_name, is_standing, name_from_text, name_holder, slug, split_name
+from .listing import remove_from_index
+from .naming import is_standing
 from .plan import ONE_ENTRY, Plan, Workspace
 
 
@@ -77,7 +76,8 @@ def in_project(change: Create, project: str) -> Create:
 def make_plan(workspace: Workspace, changes: Sequence[Change]) -> Plan:
     """One plan for all the changes, which must be resolved."""
     planned = [add_change(workspace, change) for change in changes]
-    return finish_plan(workspace, [kind_of(change) for change in changes], planned)
+    kinds = ["move" if isinstance(it, Copy) and it.move else kind_of(it) for it in changes]
+    return finish_plan(workspace, kinds, planned)
 
 
 def finish_plan(workspace: Workspace, kinds: list[str], planned: list[tuple[str, str]]) -> Plan:
@@ -91,18 +91,24 @@ def finish_plan(workspace: Workspace, kinds: list[str], planned: list[tuple[str,
 
 def add_change(workspace: Workspace, change: Change) -> tuple[str, str]:
     """Apply a change to the workspace. Returns the ref that it is about, and a short detail."""
+    planned = _apply(workspace, change)
+    workspace.check_owners()
+    return planned
+
+
+def _apply(workspace: Workspace, change: Change) -> tuple[str, str]:
     ref, detail = change.ref, ""
     match change:
         case Create():
-            ref = _create(workspace, change)
+            ref = adding.create(workspace, change)
         case Append():
-            _append(workspace, change)
+            adding.append(workspace, change)
         case Correct():
-            ref, detail = _correct(workspace, change), f"in place of {change.ref}"
+            ref, detail = adding.correct(workspace, change), f"in place of {change.ref}"
         case Replace():
             if change.version != ABSENT or workspace.data(ref) is not None:
                 workspace.editable(ref, change.version)
-            _require_text(change.text, "To remove a memory, forget it.")
+            adding.require_text(change.text, "To remove a memory, forget it.")
             workspace.write(ref, change.text)
         case Patch():
             _patch(workspace, change)
@@ -116,95 +122,11 @@ def add_change(workspace: Workspace, change: Change) -> tuple[str, str]:
             ref, detail = moving.rename(workspace, change), f"from {change.ref}"
         case Tag():
             detail = _tag(workspace, change)
+        case Copy():
+            ref, detail = copying.copy(workspace, change), f"from {change.ref}"
         case Merge():
             detail = moving.merge(workspace, change)
     return ref, detail
-
-
-def _require_text(text: str, hint: str = "") -> None:
-    if not text.strip():
-        raise Refused(f"The text is empty. {hint}".strip())
-
-
-def checked_tags(tags: list[str]) -> list[str]:
-    pieces = (piece.strip().lstrip("#") for tag in tags for piece in tag.split(","))
-    return list(dict.fromkeys(" ".join(piece.split()) for piece in pieces if piece))
-
-
-def _labelled(workspace: Workspace, ref: str, text: str, name: str, labels: Labels) -> str:
-    """New text with its header. A header that the text brings is kept and completed."""
-    if labels.importance is not None and not 0 <= labels.importance <= 1:
-        raise Refused("Importance is a number from 0 to 1.")
-    values: dict[str, object] = {
-        "description": " ".join(labels.description.split()),
-        "type": checked_type(labels.type) if labels.type else "",
-        "category": category_key(labels.category),
-        "importance": "" if labels.importance is None else labels.importance,
-    }
-    given = Document(ref, text.encode())
-    if given.header.text("name") != name and not given.header.problem:
-        text = with_value(text, "name", name)
-    text = with_values(text, {key: value for key, value in values.items() if value != ""})
-    for tag in checked_tags(labels.tags):
-        text = text if tag in given.tags else with_item(text, "tags", tag)
-    by_agent = workspace.author not in (PERSON, *given.sources)
-    if by_agent and workspace.catalog.location_for(ref).owns_headers:
-        text = with_item(text, "sources", workspace.author)
-    return ended(text, line_end_of(text))
-
-
-def _create(workspace: Workspace, change: Create, near: str | None = None) -> str:
-    given = Document("", change.text.encode())
-    _require_text(given.body)
-    location, folder, name = split_name(workspace, change.name, change.ref or near)
-    name = name or given.header.text("name")[:200]
-    wanted = name or name_from_text(given.body)
-    if change.ref and slug(wanted) != stem_of(change.ref):
-        pinned = not name_holder(workspace, change.ref, stem_of(change.ref))
-        wanted = stem_of(change.ref) if pinned else wanted
-    ref, chosen = free_name(workspace, location, folder, wanted)
-    if name and chosen != name:
-        workspace.notes.append(f"The name {name} is taken, so this memory is {ref}.")
-    workspace.write(ref, _labelled(workspace, ref, change.text, chosen, change))
-    return ref
-
-
-def _append(workspace: Workspace, change: Append) -> None:
-    _require_text(change.text)
-    ref, now = change.ref, workspace.catalog.clock()
-    if change.type:
-        checked_type(change.type)
-    if workspace.data(ref) is None and is_standing(ref):
-        text = with_entry("", change.text, now)
-        workspace.write(ref, _labelled(workspace, ref, text, stem_of(ref), Labels()))
-        return
-    document = workspace.editable(ref)
-    text = with_entry(document.text, change.text, now)
-    credited = "sources" in document.header.fields and not document.header.problem
-    by_newcomer = workspace.author not in (PERSON, *document.sources)
-    if credited and by_newcomer and workspace.catalog.location_for(ref).owns_headers:
-        text = with_item(text, "sources", workspace.author)
-    workspace.write(ref, text)
-
-
-def _correct(workspace: Workspace, change: Correct) -> str:
-    old = workspace.document(change.ref)
-    if change.ref in ALWAYS_LOADED or is_daily(change.ref):
-        raise Refused(f"{change.ref} has a fixed place, so it is edited rather than corrected.")
-    if Document("", change.text.encode()).body.split() == old.body.split():
-        raise Refused(f"The correction says the same as {change.ref}.")
-    new = Create(change.text, change.name, **change.labels)
-    if not Document("", change.text.encode()).header.present:
-        new = replace(
-            new,
-            type=new.type or (old.type if old.type in TYPES else ""),
-            category=new.category or old.category,
-            tags=new.tags or old.tags,
-        )
-    beside = location_of(change.ref) == HOME and folder_of(change.ref)
-    ref = _create(workspace, new, near=change.ref if beside else None)
-    linking.link(workspace, Link(change.ref, "EVOLVED_INTO", ref, 0.9))
-    return ref
 
 
 def _patch(workspace: Workspace, change: Patch) -> None:
@@ -230,6 +152,7 @@ def _patch(workspace: Workspace, change: Patch) -> None:
 def _forget(workspace: Workspace, change: Forget) -> str:
     if change.entry is None:
         workspace.document(change.ref, change.version)
+        remove_from_index(workspace, change.ref)
         workspace.put(change.ref, None)
         return ""
     document = workspace.editable(change.ref, change.version)

@@ -5,6 +5,8 @@ from ..documents.threeway import merge
 from ..errors import Conflict, Refused
 from ..history import SET_ASIDE, History, Record
 from ..refs import SIDE_LINKS
+from ..state import KEEP
+from .listing import add_to_index
 from .naming import name_holder
 from .plan import Plan, Step, Workspace
 
@@ -14,12 +16,16 @@ def plan_undo(workspace: Workspace, history: History, record: Record) -> Plan:
         raise Refused(f"Change {record.id} is already undone.")
     if record.kind == SET_ASIDE:
         raise Refused("Text that was set aside was never written, so there is nothing to undo.")
-    steps = history.steps(record.id)
+    # Taking back a "keep" puts it in the Inbox again. One that nobody reviewed is reverted.
+    sightings = history.decided_sightings(record.id)
+    steps = [] if record.kind == KEEP and sightings is not None else history.steps(record.id)
     for step in reversed(steps):
         workspace.put(step.ref, _reverted(step, workspace.data(step.ref)))
     workspace.origins = {step.origin: step.ref for step in steps if step.origin}
     ref = next((step.origin for step in steps if step.origin), record.ref)
-    return Plan("undo", ref, workspace.steps(), f"({record.verb}, change {record.id})")
+    return Plan(
+        "undo", ref, workspace.steps(), f"({record.verb}, change {record.id})", sightings=sightings
+    )
 
 
 def _reverted(step: Step, current: bytes | None) -> bytes | None:
@@ -46,4 +52,6 @@ def plan_restore(workspace: Workspace, history: History, ref: str, version: str 
     if current is None and (holder := name_holder(workspace, ref, Document(ref, data).name)):
         workspace.notes.append(f"{holder} now has the same name; rename one of them.")
     workspace.put(ref, data)
+    if current is None:
+        add_to_index(workspace, ref)
     return Plan("restore", ref, workspace.steps(), notes=workspace.notes)

@@ -9,7 +9,7 @@ from ..refs import stem_of
 from .entries import HEADING, RULE, Entry, fact_of, find_entries
 from .header import read_header
 from .lines import split_lines
-from .links import WrittenLink, mentions, typed_links
+from .links import WrittenLink, mentions, relations, typed_links
 
 TYPES = ("Decision", "Pattern", "Preference", "Style", "Habit", "Insight", "Context")
 PROJECT_TAG = "project:"
@@ -33,7 +33,9 @@ def project_of(tags: list[str] | tuple[str, ...]) -> str:
 
 
 class Document:
-    def __init__(self, ref: str, data: bytes, unreadable: str = "") -> None:
+    def __init__(self, ref: str, data: bytes, unreadable: str = "", dialect: str = "") -> None:
+        """The dialect `sections` has only `§` entries; `relations` has typed links in bullets."""
+        self.dialect = dialect
         self.ref = ref
         self.data = data
         # Why the text cannot be edited, if it cannot.
@@ -62,7 +64,7 @@ class Document:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        return find_entries(self.text, self.header)
+        return find_entries(self.text, self.header, sectioned=self.dialect == "sections")
 
     def entry_holding(self, text: str) -> Entry:
         found = [entry for entry in self.entries if entry.text == text.strip()]
@@ -126,4 +128,7 @@ class Document:
     @cached_property
     def links(self) -> list[WrittenLink]:
         mentioned = (mention.link for mention in mentions(self.text, self.header.body_start))
-        return list(dict.fromkeys([*typed_links(self.header), *mentioned]))
+        related = relations(self.body) if self.dialect == "relations" else []
+        typed = {link.target for link in related}
+        plain = (link for link in mentioned if link.target not in typed)
+        return list(dict.fromkeys([*typed_links(self.header), *related, *plain]))

@@ -69,9 +69,9 @@ class _Body:
         self.separators = [n for n in plain if self.lines[n].strip() == SEPARATOR]
         self.stamps = [n for n in plain if STAMP.match(self.lines[n])]
 
-    def entries(self) -> list[Entry]:
+    def entries(self, sectioned: bool = False) -> list[Entry]:
         end = len(self.lines)
-        if self.separators:
+        if self.separators or sectioned:
             starts = [self.first, *(number + 1 for number in self.separators)]
             spans = list(zip(starts, [*self.separators, end], strict=True))
         else:
@@ -108,8 +108,18 @@ class _Body:
             yield start, end
 
 
-def find_entries(text: str, header: Header | None = None) -> list[Entry]:
-    return _Body(text, header).entries()
+def find_entries(
+    text: str, header: Header | None = None, *, sectioned: bool = False
+) -> list[Entry]:
+    """In `sectioned` text only a separator ends an entry, even if there is just one."""
+    return _Body(text, header).entries(sectioned)
+
+
+def stamped(addition: str, now: float) -> str:
+    addition = addition.strip("\r\n")
+    if STAMP.match(addition.partition("\n")[0]):
+        return addition
+    return time.strftime("<!-- %Y-%m-%d %H:%M:%S -->\n", time.gmtime(now)) + addition
 
 
 def without_entry(text: str, entry: Entry) -> str:
@@ -143,10 +153,8 @@ def _extended(text: str, addition: str, now: float) -> str:
         closed = body.lines[body.separators[-1] + 1 :]
         separator = SEPARATOR + line_end if "".join(closed).strip() else ""
         return ended(text, line_end) + separator + addition + last[len(bare(last)) :]
-    if body.stamps and 1 not in added.stamps:
-        addition = (
-            time.strftime("<!-- %Y-%m-%d %H:%M:%S -->", time.gmtime(now)) + line_end + addition
-        )
+    if body.stamps:
+        addition = with_line_ends(stamped(addition, now), line_end)
     entries = body.entries()
     in_list = entries and entries[-1].last == len(body.lines) and BULLET.match(entries[-1].text)
     gap = line_end if last.strip() and not (in_list and BULLET.match(addition)) else ""

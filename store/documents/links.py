@@ -102,3 +102,20 @@ def _mentions_between(text: str, start: int, end: int) -> Iterator[Mention]:
 
             link = WrittenLink(unquote(found["markdown"]), kind="markdown")
             yield Mention(link, *found.span("markdown"))
+
+
+def relations(body: str) -> list[WrittenLink]:
+    """Bullets such as `- depends_on [[Other]] (why)`, whose type is free text."""
+    bullet = r"\s{0,8}[-*] +([\w -]{0,60}?) ?\[\[([^\[\]|#]{1,200})\]\](?: ?\(.*\))?\s*"
+    lines = split_lines(body) if "[[" in body else []
+    fenced = fenced_lines(lines)
+    found = (
+        re.fullmatch(bullet, line)
+        for n, line in enumerate(lines)
+        if n not in fenced and "[[" in line
+    )
+    return [
+        WrittenLink(it[2].strip(), _type_key(it[1]) or "RELATES_TO", kind="wiki")
+        for it in found
+        if it
+    ]

@@ -134,14 +134,12 @@ class Reviewer:
         return change, not isinstance(change, Append | Link)
 
 
-def pinned(change: Change, plan: Plan) -> Change:
+def pinned(catalog: Catalog, change: Change, plan: Plan) -> Change:
     """The change in a form that keeps its meaning while it waits."""
     if isinstance(change, Create):
         return replace(change, ref=plan.ref)
-    if isinstance(change, Forget) and isinstance(change.entry, int) and plan.main:
-        entries = Document(plan.ref, plan.main.before or b"").entries
-        text = entries[change.entry - 1].text
-        return Forget(change.ref, text)
+    if isinstance(change, Forget) and isinstance(change.entry, int):
+        return Forget(change.ref, catalog.read(change.ref).entries[change.entry - 1].text)
     if isinstance(change, Forget | Patch | Replace):
         return replace(change, version=None)
     return change

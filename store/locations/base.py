@@ -1,9 +1,11 @@
 """What the store needs from a place that holds memories."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
 from ..errors import MemtuiError
+from ..layouts import Layout
 
 # Stamps are summed in SQLite, so they leave room for millions of files in 63 bits.
 STAMP_MASK = (1 << 41) - 1
@@ -36,9 +38,13 @@ class Location(Protocol):
     """Paths are relative to the location and use `/`."""
 
     name: str
-    layout: str
+    layout: Layout
     address: str
     shared: bool
+    # Whether changes by other programs wait in the Inbox.
+    reviewed: bool
+    # The project of every memory here that names none.
+    project: str
     # Whether memtui may keep its own keys (links, sources) in the memories' headers.
     owns_headers: bool
     # What the last scan had to leave out, and why.
@@ -55,7 +61,15 @@ class Location(Protocol):
         """Whether a scan would list a memory at this path."""
         ...
 
+    def enters(self, folder: str) -> bool:
+        """Whether a scan would look inside a folder at this path."""
+        ...
+
     def has_folder(self, path: str) -> bool: ...
+
+    def is_alias(self, path: str) -> bool:
+        """Whether the path is only a second name for another memory."""
+        ...
 
     def read(self, path: str) -> Stored | None: ...
 
@@ -65,7 +79,7 @@ class Location(Protocol):
     def clean_up(self, path: str) -> None:
         """Remove what an interrupted `swap` of this path left behind."""
 
-    def lock(self) -> AbstractContextManager[object]:
+    def lock(self, paths: Sequence[str]) -> AbstractContextManager[object]:
         """The owner's lock, held around every `swap`."""
         ...
 

@@ -4,11 +4,13 @@ import errno
 import os
 import stat
 import time
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from zlib import crc32
 
 from ..config import Attachment
 from ..errors import MemtuiError, Refused
+from ..layouts import LAYOUTS, Layout
 from ..refs import SUFFIXES
 from .base import STAMP_MASK, UNSETTLED, Offline, Stored
 
@@ -31,14 +33,22 @@ def _settled_stamp(path: str, status: os.stat_result) -> int:
     return UNSETTLED if abs(time.time() - status.st_ctime) < tick else _stamp(path, status)
 
 
+def _is_plain(name: str) -> bool:
+    """Whether one part of a path is neither hidden nor a way out."""
+    leaves = os.sep != "/" and (os.sep in name or ":" in name)
+    return bool(name) and name[0] != "." and "\0" not in name and not leaves
+
+
 class Folder:
-    layout = "markdown"
     owns_headers = False
 
     def __init__(self, name: str, attachment: Attachment) -> None:
         self.name = name
         self.address = attachment.path
+        self.layout = LAYOUTS[attachment.layout]
         self.shared = attachment.share
+        self.reviewed = attachment.review
+        self.project = attachment.project
         self.skipped: list[str] = []
         self._root = os.path.realpath(attachment.path)
 
@@ -69,7 +79,7 @@ class Folder:
                 if name[0] == ".":
                     continue
                 if entry.is_dir(follow_symlinks=False):
-                    if name not in _IGNORED_FOLDERS:
+                    if name not in _IGNORED_FOLDERS and self.layout.enters(prefix + name):
                         folders.append(f"{prefix}{name}/")
                 elif name.endswith(".md") or name.lower().endswith(SUFFIXES):
                     path = prefix + name
@@ -82,22 +92,36 @@ class Folder:
                 elif entry.is_symlink() and self._is_outside_folder(entry.path):
                     skipped.append(f"{entry.path}: a symlink to a folder outside {self.name}")
         self.skipped = skipped
-        return stamps
+        if type(self.layout).counts is Layout.counts:
+            return stamps
+        return {path: stamp for path, stamp in stamps.items() if self.layout.counts(path)}
 
     def holds(self, path: str) -> bool:
-        parts = path.split("/")
-        hidden = any(not part or part[0] == "." or part in _IGNORED_FOLDERS for part in parts)
-        if hidden or not path.lower().endswith(SUFFIXES) or "\0" in path:
+        folder, _, name = path.rpartition("/")
+        named = _is_plain(name) and name.lower().endswith(SUFFIXES) and self.layout.counts(path)
+        return named and (path == name or self.enters(folder))
+
+    def enters(self, folder: str) -> bool:
+        parts = folder.split("/")
+        if not all(_is_plain(part) and part not in _IGNORED_FOLDERS for part in parts):
             return False
-        if os.sep != "/" and (os.sep in path or ":" in path):
-            return False
-        folders = ("/".join(parts[:depth]) for depth in range(1, len(parts)))
-        return not any(os.path.islink(self.full_path(folder)) for folder in folders)
+        above = ("/".join(parts[: depth + 1]) for depth in range(len(parts)))
+        return self.layout.enters(folder) and not any(map(self.is_alias, above))
 
     def has_folder(self, path: str) -> bool:
         return os.path.isdir(self.full_path(path))
 
+    def is_alias(self, path: str) -> bool:
+        return os.path.islink(self.full_path(path))
+
     def read(self, path: str) -> Stored | None:
+        while not (stored := self._read(path)) and self.layout.is_being_replaced(
+            self.full_path(path)
+        ):
+            time.sleep(0.002)
+        return stored
+
+    def _read(self, path: str) -> Stored | None:
         full = self.full_path(path)
         try:
             status = os.lstat(full)
@@ -147,8 +171,9 @@ class Folder:
 
         remove_temporary_files(os.path.dirname(os.path.realpath(self.full_path(path))))
 
-    def lock(self) -> AbstractContextManager[object]:
-        return nullcontext()
+    def lock(self, paths: Sequence[str]) -> AbstractContextManager[object]:
+        self.check()
+        return self.layout.lock(self.address, paths)
 
     def write_problem(self) -> str:
         return "" if os.access(self.address, os.W_OK) else f"{self.address} is read-only"

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
-from ..database import Database, marks
+from ..database import Database
 from ..home import Home
 from ..locations import Location, Offline
 from ..refs import HOME, SIDE_LINKS
@@ -12,7 +12,7 @@ from ..refs import HOME, SIDE_LINKS
 Progress = Callable[[int, int], None]
 
 # Raise it with any change to the schema or to how text becomes terms. The index is then rebuilt.
-FORMAT = 2
+FORMAT = 3
 
 # The rank of what follows a name's last `/` or `:`. Links are looked up by it, but it is no name.
 NAME_ENDING = 3
@@ -49,6 +49,8 @@ CREATE INDEX links_by_source ON links (source);
 CREATE INDEX links_by_key ON links (key);
 CREATE INDEX links_kept_aside ON links (side) WHERE side;
 CREATE TABLE screened (mark TEXT PRIMARY KEY, flag TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE places (name TEXT PRIMARY KEY, signature TEXT NOT NULL, surveyed INTEGER NOT NULL);
+CREATE TABLE changed (id INTEGER PRIMARY KEY AUTOINCREMENT, ref TEXT NOT NULL);
 CREATE TABLE side_links (stamp INTEGER);
 INSERT INTO side_links VALUES (NULL)
 """
@@ -96,8 +98,8 @@ class Index:
 
     def sync(self, locations: Mapping[str, Location], progress: Progress | None = None) -> bool:
         """Bring the index up to date with every file. True if anything had changed."""
+        changed = self._follow_locations(locations)
         stale = [(it, path) for it in locations.values() for path in self._stale_paths(it)]
-        changed = self._drop_other_locations(list(locations))
         changed |= self.update(stale, progress)
         return self.update_side_links(locations[HOME]) | changed
 
@@ -136,20 +138,21 @@ class Index:
         # In order, so that each batch writes to few pages of the tables that are keyed by name.
         return sorted(stale) + list(indexed.keys() - stamps.keys())
 
-    def _drop_other_locations(self, names: list[str]) -> bool:
-        # Hops from one location to the next in the index, without reading every row.
-        present = self.db.column(
-            """WITH RECURSIVE hop(place) AS (
-                SELECT min(location) FROM memories UNION ALL
-                SELECT (SELECT min(location) FROM memories WHERE location > place) FROM hop
-                WHERE place NOT NULL
-            ) SELECT place FROM hop WHERE place NOT NULL"""
-        )
-        if not (detached := list(set(present) - set(names))):
+    def _follow_locations(self, locations: Mapping[str, Location]) -> bool:
+        """Drop the rows of each location that is gone, or is read differently now."""
+        wanted = {
+            it.name: f"{it.layout.name} {it.project} {it.reviewed} {it.address}"
+            for it in locations.values()
+        }
+        known: dict[str, str] = dict(self.db.rows("SELECT name, signature FROM places"))
+        if wanted == known:
             return False
         from .indexer import remove_memories
 
         with self.db.transaction() as connection:
-            gone = f"SELECT id, ref FROM memories WHERE location IN ({marks(detached)})"
-            remove_memories(connection, connection.execute(gone, detached).fetchall())
+            for name in {name for name, _ in known.items() - wanted.items()}:
+                gone = "SELECT id, ref FROM memories WHERE location = ?"
+                remove_memories(connection, connection.execute(gone, [name]).fetchall())
+                connection.execute("DELETE FROM places WHERE name = ?", [name])
+            connection.executemany("INSERT OR IGNORE INTO places VALUES (?, ?, 0)", wanted.items())
         return True

@@ -5,9 +5,10 @@ import sqlite3
 import time
 
 from ..database import Database
-from ..documents.document import Document, version_of
+from ..documents.document import PROJECT_TAG, Document, version_of
 from ..documents.side_links import read_side_links
 from ..locations import Location, Stored
+from ..memory import Memory
 from ..refs import SIDE_LINKS, name_key, ref_of, stem_of, target_key
 from .index import NAME_ENDING, Progress
 from .query import moment_of
@@ -97,9 +98,11 @@ def _index_path(
     if row:
         remove_memories(connection, [(row[0], ref)])
     if stored:
-        document = Document(ref, stored.data, stored.unreadable)
+        document = Memory(ref, location, stored)
         number = _insert_memory(connection, location.name, path, stored, document)
         _insert_text(connection, number, path, document, vocabulary)
+    if row or stored:
+        connection.execute("INSERT INTO changed (ref) VALUES (?)", [ref])
     return bool(row or stored)
 
 
@@ -123,6 +126,7 @@ def _insert_memory(
             *(len(stored.data), document.problem),
         ],
     ).lastrowid
+    in_project = [PROJECT_TAG + document.project] * bool(document.project)
     names = [(stem_of(ref), 0), (document.name, 1), *((name, 2) for name in document.other_names)]
     keys = [(name_key(name), rank) for name, rank in names]
     keys += [(target_key(name), NAME_ENDING) for name, _ in names]
@@ -132,7 +136,7 @@ def _insert_memory(
     )
     connection.executemany(
         "INSERT OR IGNORE INTO tags VALUES (?, ?, ?)",
-        [(number, tag.casefold(), tag) for tag in document.tags],
+        [(number, tag.casefold(), tag) for tag in [*document.tags, *in_project]],
     )
     connection.executemany(
         _INSERT_LINK, [(ref, target_key(link.target), *link, 0) for link in document.links]

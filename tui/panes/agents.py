@@ -9,20 +9,20 @@ from textual.containers import Container
 
 from ...store.config import MODES
 from ...store.health import LocationHealth
+from ...store.loads import Meter, meters
 from ...store.phrases import ago, count
 from ...store.refs import HOME
 from ..desk import Desk
-from ..ink import Run
 from ..markdown import heading, text_lines
 from ..widgets.field import ListBox
 from ..widgets.reader import Line, Page, page_of
 from ..widgets.rows import HEADING, Row, Rows
+from .location_page import gauge, location_page, location_row
 from .pane import SHARED_BINDINGS, Pane, notice
 
 if TYPE_CHECKING:
     from ...store.recall import Recalled
 
-_METER_CELLS = 24
 _CONNECTIONS = {
     "connected": ("●", "success", "connected", "It has the memory tools, and is given recall."),
     "outdated": ("◐", "warning", "outdated", "It is set up for another home or another memtui."),
@@ -39,15 +39,6 @@ class HostState(NamedTuple):
     problem: str = ""
 
 
-def _meter(size: int, budget: int) -> list[Run]:
-    cells = min(-(-_METER_CELLS * size // max(budget, 1)), _METER_CELLS)
-    return [
-        ("━" * cells, "primary"),
-        ("━" * (_METER_CELLS - cells), "faint"),
-        (f"  {size:,} of {budget:,} bytes", ""),
-    ]
-
-
 class AgentsPane(Pane):
     LABEL = "Agents"
     ROOMY = False
@@ -55,6 +46,10 @@ class AgentsPane(Pane):
         Binding("enter,space", "change", "change", tooltip="Change the setting you are on"),
         Binding("p", "prompt", "try a prompt", tooltip="Type a prompt, and see what is recalled"),
         Binding("P", "project", "project", tooltip="Pick the project to preview"),
+        Binding(
+            "v", "review", "review", tooltip="Turn the review of a location's changes on or off"
+        ),
+        Binding("d", "detach", "detach", tooltip="Detach a location; its files stay"),
         Binding("escape", "back", show=False),
         *SHARED_BINDINGS,
     ]
@@ -65,7 +60,17 @@ class AgentsPane(Pane):
         self._project: str | None = None
         self._projects: list[str] = []
         self._hosts: dict[str, HostState] = {}
+        self._meters: dict[str, list[Meter]] = {}
         self._locations: dict[str, LocationHealth] = {}
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        location = self._locations.get(self.rows.key or "")
+        return {"review": bool(location), "detach": bool(location and location.name != HOME)}.get(
+            action, True
+        )
+
+    def page_shown(self) -> None:
+        self.refresh_bindings()
 
     def compose(self) -> ComposeResult:
         with Container(id="list"):
@@ -79,6 +84,12 @@ class AgentsPane(Pane):
         store, read = self.store, self.desk.read
         self._hosts = {f"host:{it.name}": it for it in await read(self.desk.app.hosts)}
         self._locations = {f"location:{it.name}": it for it in (await read(store.health)).locations}
+        online = [
+            store.locations[it.name]
+            for it in self._locations.values()
+            if it.online and it.name in store.locations
+        ]
+        self._meters = await read(lambda: {it.name: meters(store, it) for it in online})
         self._projects = await read(store.projects)
         if self._project is None:
             here = await read(lambda: detect_project(store.config, os.getcwd()))
@@ -87,7 +98,7 @@ class AgentsPane(Pane):
             "What an agent is given": ["start", "prompt", "project"],
             "Hosts": list(self._hosts),
             "What an agent may write": ["mode", "capture"],
-            "What an agent may read": list(self._locations),
+            "Locations, and who may read them": list(self._locations),
         }
         keys = [
             key for name, keys in groups.items() if keys for key in (HEADING, HEADING + name, *keys)
@@ -104,14 +115,7 @@ class AgentsPane(Pane):
                 glyph=(f"{glyph} ", ink),
             )
         if location := self._locations.get(key):
-            word, glyph, ink = (
-                ("shared", "● ", "success") if location.shared else ("hidden", "○ ", "muted")
-            )
-            return Row(
-                [(location.name, ""), (f"  {location.memories:,}", "muted")],
-                [(word, ink)],
-                glyph=(glyph, ink),
-            )
+            return location_row(location, self._meters.get(location.name, []))
         config = self.store.config
         label, value = {
             "start": ("At the start", "" if config.recall.at_start else "off"),
@@ -134,7 +138,7 @@ class AgentsPane(Pane):
                 host, (await self.desk.read(store.history.activity)).get(host.name)
             )
         if location := self._locations.get(key):
-            return self._location_page(location)
+            return location_page(location, self._meters.get(location.name, []))
         if key == "mode":
             return self._policy_page()
         if key == "capture":
@@ -167,28 +171,6 @@ class AgentsPane(Pane):
         return notice(
             host.name, host.label, host.problem or _CONNECTIONS[host.connection][3], done, command
         )
-
-    def _location_page(self, location: LocationHealth) -> Page:
-        held = (
-            f"{count(location.memories, 'memory')} in {location.path}"
-            if location.online
-            else "It is offline."
-        )
-        if location.name == HOME:
-            return notice(
-                HOME,
-                "The home",
-                held,
-                "Agents can always read it.",
-                ("memtui attach FOLDER", "add a location"),
-            )
-        if location.shared:
-            what = "Agents can search and recall it. Their changes to it always wait for you."
-            return notice(
-                location.name, location.name, held, what, ("enter", "hide it from agents")
-            )
-        what = "Agents cannot search, read or recall it."
-        return notice(location.name, location.name, held, what, ("enter", "share it with agents"))
 
     def _policy_page(self) -> Page:
         gate = self.store.config.gate
@@ -253,6 +235,24 @@ class AgentsPane(Pane):
                 key, self.action_read
             )()
 
+    def action_review(self) -> None:
+        location = self._locations[self.rows.key or ""]
+        section = HOME if location.name == HOME else f"locations.{location.name}"
+        self.desk.start(lambda: self._set(f"{section}.review", not location.reviewed))
+
+    def action_detach(self) -> None:
+        name = self._locations[self.rows.key or ""].name
+
+        async def detach() -> None:
+            detail = (
+                "Its files stay as they are. memtui stops showing them, until you attach it again."
+            )
+            if await self.confirm(f"Detach {name}?", detail, "detach"):
+                await self.desk.write(lambda: self.store.settings.detach(name))
+                await self.desk.app.reload()
+
+        self.desk.start(detach)
+
     async def _choose_mode(self) -> None:
         from ..screens.picker import pick
 
@@ -268,7 +268,14 @@ class AgentsPane(Pane):
 
 
 def _recall_page(when: str, project: str, recalled: "Recalled", when_empty: str) -> Page:
-    lines = [Line(_meter(recalled.size, recalled.budget))]
+    lines = [
+        Line(
+            [
+                *gauge(recalled.size, recalled.budget),
+                (f"  {recalled.size:,} of {recalled.budget:,} bytes", ""),
+            ]
+        )
+    ]
     lines += [
         Line([(f"Withheld from {ref}: text that {why}", "warning")])
         for ref, why in recalled.withheld

@@ -27,12 +27,14 @@ _VERB_INKS = {
     "forget": "error",
     "reject": "error",
     "undo": "warning",
+    "revert": "warning",
     "set-aside": "warning",
 }
 
 
 def _approval(record: "Record") -> str:
-    return "approved by you" * (record.author not in (record.actor, "outside"))
+    verb = "kept" if record.author == "outside" else "approved"
+    return f"{verb} by you" * (record.author != record.actor and record.kind != "set-aside")
 
 
 class HistoryPane(Pane):
@@ -150,7 +152,12 @@ class HistoryPane(Pane):
         lines += step_lines(steps, record.ref)
         for text in [] if steps else history.decided_texts(record.id)[:50]:
             lines += [*heading("Proposed"), *text_lines(text, ("│ ", "faint"))]
-        return page_of(key, f"{record.author} {record.summary}", lines, f"change {record.id}")
+        return page_of(
+            key,
+            f"{record.actor if record.kind == 'keep' else record.author} {record.summary}",
+            lines,
+            f"change {record.id}",
+        )
 
     def _with_record(self, job: "Callable[[Record], Awaitable[object]]") -> None:
         if key := self.rows.key:

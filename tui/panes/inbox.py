@@ -7,23 +7,31 @@ from textual.binding import Binding
 
 from ...store import Refused
 from ...store.inbox.queue import Proposal
+from ...store.locations import Offline
 from ...store.phrases import count
 from ..desk import Desk
 from ..widgets.reader import Page
 from ..widgets.rows import Row
+from .outside import ShownOutside, grouped, outside_page, outside_row
 from .pane import SELECTING, SHARED_BINDINGS, Pane, notice
 from .review_page import proposal_row, review_page
 
 if TYPE_CHECKING:
     from ...store.inbox.review import Review
     from ...store.outcome import Outcome
+    from ...store.outside.decisions import OutsideChange, OutsideReview
 
 
 class InboxPane(Pane):
     LABEL = "Inbox"
     BINDINGS = [
-        Binding("a", "approve", "approve", tooltip="Approve, exactly as shown"),
-        Binding("r", "reject(False)", "reject", tooltip="Reject"),
+        Binding("a", "keep", "keep"),
+        Binding("r", "revert", "revert"),
+        Binding("space,d", "drop_part", "drop this one"),
+        Binding(
+            "a", "approve", "approve", tooltip="Approve exactly as shown; keep an outside change"
+        ),
+        Binding("r", "reject(False)", "reject", tooltip="Reject; revert an outside change"),
         Binding("e", "edit(False)", "edit first", tooltip="Edit, then approve"),
         Binding("m", "fold", "fold", tooltip="Fold into the similar memory, or one you pick"),
         Binding(
@@ -32,6 +40,9 @@ class InboxPane(Pane):
             "replace",
             False,
             tooltip="Correct: put it in place of the similar text",
+        ),
+        Binding(
+            "x", "unfold", "one by one", tooltip="Open a burst of outside changes, or close it"
         ),
         *SELECTING,
         Binding("R", "reject(True)", "reason", False, tooltip="Reject, and tell the agent why"),
@@ -48,12 +59,29 @@ class InboxPane(Pane):
         super().__init__(desk)
         self._proposals: dict[str, Proposal] = {}
         self._shown: dict[int, str] = {}
+        self._outside: dict[str, list[OutsideChange]] = {}
+        self._outside_shown: dict[int, str] = {}
+        self._open_bursts: set[str] = set()
+        # The parts marked to drop, by the version of the change that they were marked on.
+        self._dropped: dict[str, set[int]] = {}
         self._cleared = False
         self._arrived: list[str] = []
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        review, several = self._review, bool(self.rows.selected)
-        if action in ("approve_all", "reject", "select") or (action == "approve" and several):
+        review, several, outside = self._review, bool(self.rows.selected), self._outside_reviews
+        if action in ("keep", "revert"):
+            return bool(outside) and not several
+        if action == "drop_part":
+            return bool(outside) and self.reader.stop is not None
+        if action == "unfold":
+            return bool(outside and outside[0].change.burst)
+        if action == "open" and outside:
+            return outside[0].change.kind != "deleted"
+        if action in ("approve_all", "copy"):
+            return bool(self._proposals if action == "approve_all" else review)
+        if action in ("approve", "reject") and outside:
+            return True
+        if action in ("reject", "select") or (action == "approve" and several):
             return self.has_rows
         if not review or several:
             return action not in ("approve", "edit", "fold", "supplant", "open")
@@ -68,28 +96,41 @@ class InboxPane(Pane):
     def _review(self) -> "Review | None":
         """The proposal whose page is on the screen, provided that the cursor is still on it."""
         page = self.reader.page
-        return cast("Review | None", page.subject) if page.key == self.rows.key else None
+        current = page.key == self.rows.key and page.key in self._proposals
+        return cast("Review | None", page.subject) if current else None
+
+    @property
+    def _outside_reviews(self) -> "list[OutsideReview]":
+        page = self.reader.page
+        current = page.key == self.rows.key and isinstance(page.subject, ShownOutside)
+        return cast("ShownOutside", page.subject).reviews if current else []
 
     def page_shown(self) -> None:
         if review := self._review:
             self._shown[review.proposal.id] = review.shown
+        self._outside_shown |= {it.change.id: it.shown for it in self._outside_reviews}
         self.refresh_bindings()
 
     def row(self, key: str) -> Row:
+        if key in self._outside:
+            return outside_row(self._outside[key], self.store.clock())
         return proposal_row(self._proposals[key], self.store.clock())
 
     async def reload(self, *, settling: bool = False) -> None:
         waiting = {str(it.id): it for it in await self.desk.read(self.store.queue.waiting)}
-        self._cleared |= bool(self._proposals)
-        self._arrived = [key for key in waiting if key not in self._proposals] or self._arrived
-        self._proposals = waiting
-        self.rows.selected.intersection_update(waiting)
+        changes = await self.desk.read(lambda: self.store.outside.waiting())
+        outside, before = grouped(changes, self._open_bursts), set(self.rows.keys)
+        keys = [*waiting, *outside]
+        self._cleared |= bool(before)
+        self._arrived = [key for key in keys if key not in before] or self._arrived
+        self._proposals, self._outside = waiting, outside
+        self.rows.selected.intersection_update(keys)
         self.rows.when_empty = "Nothing is waiting."
-        self.show_rows("Waiting", list(waiting))
+        self.show_rows("Waiting", keys)
         await self.show_page()
 
     def point_at(self, ref: str) -> None:
-        back = [key for key in self._arrived if key in self._proposals]
+        back = [key for key in self._arrived if key in self.rows.keys]
         if back:
             self.rows.show(self.rows.keys, back[0])
             self.follow_cursor()
@@ -98,15 +139,26 @@ class InboxPane(Pane):
         key = self.rows.key
         if not key:
             return self._empty_page()
+        if changes := self._outside.get(key):
+            return await self.desk.read(lambda: self._outside_page(key, changes))
         try:
             review = await self.desk.read(lambda: self.store.inbox.review(int(key)))
         except Refused as refusal:
             return notice("gone", str(refusal))
         return review_page(review, self.store.clock())
 
+    def _outside_page(self, key: str, changes: "list[OutsideChange]") -> Page:
+        try:
+            reviews = [self.store.outside.review(change) for change in changes]
+        except (Refused, Offline) as error:
+            return notice("gone", str(error))
+        return outside_page(
+            key, reviews, self._dropped.get(reviews[0].shown, ()), self.store.clock()
+        )
+
     def _empty_page(self) -> Page:
         if self._cleared:
-            done = "Every proposal has been decided."
+            done = "Everything has been decided."
             return notice(
                 "done",
                 "✓ Inbox clear",
@@ -131,12 +183,13 @@ class InboxPane(Pane):
             outcomes = await self.desk.write(work)
             done = [outcome for outcome in outcomes if not outcome.failed]
             if done:
-                what = done[0].ref if len(done) == 1 else count(len(done), "proposal")
+                what = done[0].ref if len(done) == 1 else count(len(done), "change")
                 self.desk.report(done[0], f"{verb} {what}")
             if refusals := [why for it in outcomes if it.failed for why in it.reasons]:
                 self.desk.complain("\n".join(list(dict.fromkeys(refusals))[:5]))
         finally:
             self.select(set())
+            self.take_focus()
             await self.desk.app.reload()
 
     def action_approve(self) -> None:
@@ -146,48 +199,101 @@ class InboxPane(Pane):
 
         if self.rows.selected:
             self._approve_together(self.rows.chosen)
+        elif self._outside_reviews:
+            self.action_keep()
         else:
             self._with_review(approve)
 
     def action_approve_all(self) -> None:
-        self._approve_together(list(self.rows.keys))
+        self._approve_together(list(self._proposals))
 
     def _approve_together(self, keys: list[str]) -> None:
-        proposals = [self._proposals[key] for key in keys]
-        shown = dict(self._shown)
+        proposals = [self._proposals[key] for key in keys if key in self._proposals]
+        shown, outside = dict(self._shown), self._settling(keys, revert=False)
+        others = sum(len(self._outside.get(key, ())) for key in keys)
 
         async def approve() -> None:
             numbers, left = await self.desk.read(lambda: self.store.inbox.split_for_bulk(proposals))
-            if not numbers:
+            if not numbers and not others:
                 raise Refused("Proposals marked ! are approved one at a time.")
-            detail = "One undo takes them all back."
+            detail = "Undo takes them back."
             if left:
                 detail += f" {left:,} marked ! will keep waiting, to be approved one at a time."
-            if await self.confirm(f"Approve {count(len(numbers), 'proposal')}?", detail, "approve"):
+            asked = [f"approve {count(len(numbers), 'proposal')}"] * bool(numbers)
+            asked += [f"keep {count(others, 'outside change')}"] * bool(others)
+            question = f"{' and '.join(asked).capitalize()}?"
+            if await self.confirm(question, detail, "approve"):
                 await self._decide(
-                    lambda: self.store.inbox.approve(numbers, shown, bulk=True), "approved"
+                    lambda: [*self.store.inbox.approve(numbers, shown, bulk=True), *outside()],
+                    "approved",
                 )
 
         self.desk.start(approve)
 
     def action_reject(self, with_reason: bool) -> None:
-        numbers = [int(key) for key in self.rows.chosen]
+        numbers = [int(key) for key in self.rows.chosen if key in self._proposals]
+        outside = self._settling(self.rows.chosen, revert=True)
 
         async def reject() -> None:
             from ..screens.dialogs import Ask
 
             title = f"Reject {count(len(numbers), 'proposal')}" if len(numbers) > 1 else "Reject"
             reason: str | None = ""
-            if with_reason or len(numbers) > 1:
+            if numbers and (with_reason or len(self.rows.selected) > 1):
                 detail = "An agent that proposes this again is told why."
                 reason = await self.desk.ask(Ask(title, detail, placeholder="Reason (optional)"))
             if reason is not None:
-                await self._decide(lambda: self.store.inbox.reject(numbers, reason), "rejected")
+                await self._decide(
+                    lambda: [*self.store.inbox.reject(numbers, reason), *outside()],
+                    "rejected" if numbers else "reverted",
+                )
 
         if self.rows.selected:
             self.desk.start(reject)
+        elif self._outside_reviews:
+            self.action_revert()
         else:
             self._with_review(lambda _: reject())
+
+    def _settling(self, keys: list[str], *, revert: bool) -> "Callable[[], list[Outcome]]":
+        """The work of keeping or reverting the outside changes among these rows."""
+        changes = [change for key in keys for change in self._outside.get(key, ())]
+        return self._settling_these(changes, revert=revert)
+
+    def _settling_these(
+        self, changes: "list[OutsideChange]", *, revert: bool
+    ) -> "Callable[[], list[Outcome]]":
+        shown, outside = dict(self._outside_shown), self.store.outside
+        return lambda: (
+            (outside.revert if revert else outside.keep)(changes, shown) if changes else []
+        )
+
+    def action_keep(self) -> None:
+        reviews = self._outside_reviews
+        change, shown = reviews[0].change, reviews[0].shown
+        work = self._settling_these([it.change for it in reviews], revert=False)
+        if dropped := self._dropped.get(shown):
+            self.desk.start(
+                lambda: self._decide(
+                    lambda: [self.store.outside.keep_without(change, dropped, shown)],
+                    "kept part of",
+                )
+            )
+        else:
+            self.desk.start(lambda: self._decide(work, "kept"))
+
+    def action_revert(self) -> None:
+        work = self._settling_these([it.change for it in self._outside_reviews], revert=True)
+        self.desk.start(lambda: self._decide(work, "reverted"))
+
+    def action_drop_part(self) -> None:
+        dropped = self._dropped.setdefault(self._outside_reviews[0].shown, set())
+        dropped ^= {cast("int", self.reader.stop)}
+        self.follow_cursor()
+
+    def action_unfold(self) -> None:
+        self._open_bursts ^= {self._outside_reviews[0].change.burst}
+        self.desk.start(self.reload)
 
     def action_edit(self, outside: bool) -> None:
         async def edit_first(review: "Review") -> None:
@@ -223,16 +329,19 @@ class InboxPane(Pane):
         self._with_review(supplant)
 
     def action_open(self) -> None:
-        async def open_memory(review: "Review") -> None:
+        review, outside = self._review, self._outside_reviews
+        target = review and (review.similar or review.change)
+        ref = target.ref if target else outside[0].change.ref
+
+        async def open_memory() -> None:
             from .memories import MemoriesPane
 
-            ref = review.similar.ref if review.similar else review.change.ref
             if not await self.desk.read(lambda: self.store.exists(ref)):
                 raise Refused(f"{ref} does not exist yet.")
             await (await self.desk.app.open(MemoriesPane)).visit(ref)
 
-        self._with_review(open_memory)
+        self.desk.start(open_memory)
 
     def action_copy(self) -> None:
-        if self.rows.key:
-            self.copy(self._proposals[self.rows.key].text, "the proposed text")
+        if review := self._review:
+            self.copy(review.proposal.text, "the proposed text")

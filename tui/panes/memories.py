@@ -11,14 +11,15 @@ from ...store.documents.entries import Entry
 from ...store.documents.links import LINK_TYPES
 from ...store.links import Link
 from ...store.phrases import count, some
-from ...store.refs import stem_of
+from ...store.refs import location_of, stem_of
 from ..widgets.rows import Row
 from .browser import Browser
 from .memory_page import Opened
 from .pane import SELECTING, SHARED_BINDINGS
 
+_INTO_A_MEMORY = "…"
 _FOR_ONE = {"edit", "add", "correct", "rename", "purge", "links", "history", "copy"}
-_FOR_ANY = {"link", "forget", "tag", "merge"}
+_FOR_ANY = {"link", "forget", "tag", "merge", "carry"}
 
 
 class MemoriesPane(Browser):
@@ -48,6 +49,20 @@ class MemoriesPane(Browser):
         Binding("E", "edit(True)", "$EDITOR", False, tooltip="Edit in $EDITOR"),
         Binding("c", "correct", "correct", False, tooltip="Correct: store what is true now"),
         Binding("m", "merge", "merge", False, tooltip="Merge into another memory"),
+        Binding(
+            "C",
+            "carry(False)",
+            "copy to",
+            False,
+            tooltip="Copy it, or the entry, to another location",
+        ),
+        Binding(
+            "M",
+            "carry(True)",
+            "move to",
+            False,
+            tooltip="Move it, or the entry, to another location",
+        ),
         Binding("N,f2", "rename", "rename", False, tooltip="Rename or move; links follow"),
         Binding("H", "history", "history", False, tooltip="Show this memory's history"),
         Binding("y", "copy", "copy", False, tooltip="Copy the memory, or the entry you are on"),
@@ -234,6 +249,37 @@ class MemoriesPane(Browser):
                 await self._apply(kinds.Merge(into, refs), then_visit=True)
 
         self.desk.start(merge)
+
+    def action_carry(self, move: bool) -> None:
+        refs, stop, opened = self.rows.chosen, self.reader.stop, self.opened
+
+        async def carry() -> None:
+            from ..screens.picker import pick, pick_memory
+
+            verb, entry, version, sources = "Move" if move else "Copy", None, None, refs
+            if opened and isinstance(stop, Entry):
+                memory = opened.memory
+                entry, version, sources = (
+                    memory.entries.index(stop) + 1,
+                    memory.version,
+                    [memory.ref],
+                )
+            what = (
+                "this entry" if entry else refs[0] if len(refs) == 1 else count(len(refs), "memory")
+            )
+            places = {
+                name: Row([(name, "bold")], detail=[(location.layout.name, "muted")])
+                for name, location in self.store.locations.items()
+                if entry or name != location_of(sources[0])
+            }
+            places[_INTO_A_MEMORY] = Row([("into a memory…", "primary")])
+            to = await pick(self.desk, f"{verb} {what} to", places)
+            if to == _INTO_A_MEMORY:
+                to = await pick_memory(self.desk, f"{verb} {what} into", excluding=set(sources))
+            if to:
+                await self._apply(*(kinds.Copy(ref, to, entry, move, version) for ref in sources))
+
+        self.desk.start(carry)
 
     def action_rename(self) -> None:
         async def rename(opened: Opened) -> None:

@@ -8,6 +8,7 @@ from ...store.documents.entries import Entry, fact_of, fenced_lines
 from ...store.documents.lines import bare, split_lines
 from ...store.documents.links import SUPERSEDING, mentions
 from ...store.links import Link
+from ...store.loads import cut_in
 from ...store.memory import Memory, find_memory
 from ...store.phrases import age, ago, count
 from ...store.search.find import Found
@@ -36,20 +37,28 @@ class Opened:
     memory: Memory
     links: list[Link]
     backlinks: list[Link]
+    # The line from which its agent does not load it, and that agent.
+    cut: tuple[int, str] | None
 
     def far_end(self, link: Link) -> str | None:
         return link.to if link.source == self.memory.ref else link.source
 
     def links_in(self, entry: Entry) -> list[Link]:
-        written = {mention.link for mention in mentions(entry.text)}
-        return [link for link in self.links if link.written in written and link.to]
+        written = {mention.link.target for mention in mentions(entry.text)}
+        in_body = (link for link in self.links if link.to and link.written.kind != "typed")
+        return [link for link in in_body if link.written.target in written]
 
 
 def open_memory(store: Store, ref: str) -> Opened | None:
     memory = find_memory(store, ref)
     if not memory:
         return None
-    return Opened(memory, store.links.outgoing(memory), store.links.incoming(ref, _MOST_BACKLINKS))
+    return Opened(
+        memory,
+        store.links.outgoing(memory),
+        store.links.incoming(ref, _MOST_BACKLINKS),
+        cut_in(store, ref),
+    )
 
 
 def _matches(text: str, found: Found | None) -> list[Span]:
@@ -86,7 +95,7 @@ def memory_row(hit: Hit, found: Found | None, now: float, room: int = 60) -> Row
 
 def link_runs(opened: Opened, link: Link) -> list[Run]:
     outgoing, other = link.source == opened.memory.ref, opened.far_end(link)
-    ink = "accent" if link.written.kind == "typed" else "muted"
+    ink = "accent" if link.label != "mentions" else "muted"
     arrow = [("→ " if outgoing else "← ", "secondary"), (f"{link.label} ", ink)]
     if other:
         return [*arrow, (other, "primary")]
@@ -113,9 +122,16 @@ def memory_page(opened: Opened, found: Found, now: float) -> Page:
         yield from _summary(opened, searched, with_header=not plain)
         for number in range(first, len(source)):
             text = bare(source[number])
+            if opened.cut and number == opened.cut[0]:
+                yield Line(
+                    [(f"✂ {opened.cut[1]} loads nothing below this line", "warning bold")],
+                    fill="on-removed",
+                )
             runs = tinted(
                 text, _matches(text, searched), code=number in fenced or text.startswith("```")
             )
+            if opened.cut and number >= opened.cut[0]:
+                runs = inked(text, _matches(text, searched), "muted")
             yield Line(runs, stop=stop_of.get(number), hang=hang_of(text), anchor=number == anchor)
         if links:
             yield from heading("Links", "o to follow")
@@ -145,6 +161,11 @@ def _summary(opened: Opened, found: Found | None, *, with_header: bool) -> Itera
     if memory.problem:
         what = "Read-only" if memory.read_only else "Broken header"
         lines.append(Line([(f"! {what}: {memory.problem}", "warning")], hang=2))
+    if opened.cut:
+        unloaded = sum(bool(line.strip()) for line in split_lines(memory.text)[opened.cut[0] :])
+        lines.append(
+            Line([(f"! {opened.cut[1]} never sees the last {count(unloaded, 'line')}", "warning")])
+        )
     for link in opened.links:
         if link.to and link.written.type in SUPERSEDING:
             lines.append(Line([("Superseded by ", "warning"), (link.to, "primary")]))

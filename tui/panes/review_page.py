@@ -51,10 +51,10 @@ def proposal_row(proposal: Proposal, now: float) -> Row:
 
 def step_lines(steps: "list[Step]", main: str) -> list[Line]:
     """Each file's diff, the main one first, under its name if there are several."""
-    moved = {step.origin: step for step in steps if step.origin}
-    before = {step.ref: step.old_text for step in steps}
+    from ...store.changes.plan import with_renames_joined
+
     lines: list[Line] = []
-    shown = sorted((it for it in steps if it.ref not in moved), key=lambda it: it.ref != main)
+    shown = sorted(with_renames_joined(steps), key=lambda it: it.ref != main)
     for step in shown[:200]:
         if step.origin:
             lines += heading(step.ref, f"was {step.origin}")
@@ -67,7 +67,7 @@ def step_lines(steps: "list[Step]", main: str) -> list[Line]:
             )
         else:
             lines.append(Line([]))
-        lines += diff_lines(before.get(step.origin or step.ref, ""), step.new_text)
+        lines += diff_lines(step.old_text, step.new_text)
     return lines + (heading(f"and {len(shown) - 200:,} more files") if len(shown) > 200 else [])
 
 

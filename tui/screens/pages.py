@@ -9,7 +9,7 @@ from textual.screen import ModalScreen
 
 from ...store.config import MODES
 from ...store.health import Health
-from ...store.phrases import count
+from ...store.phrases import count, short_path
 from ..markdown import heading
 from ..panes.pane import Pane
 from ..widgets.bars import STATE_INKS
@@ -82,11 +82,11 @@ def health_page(health: Health, home: str) -> Page:
         lines.append(Line([(flagged, ""), ("is:broken", "primary")]))
     lines += [*heading("Gate", health.mode), Line([(MODES[health.mode], "")])]
     lines.append(Line([("memtui config gate.mode MODE", "primary"), ("  changes it", "muted")]))
-    lines += heading("Locations", home)
+    lines += heading("Locations", short_path(home))
     for location in health.locations:
         state = ("● ", "success") if location.online else ("○ ", "error")
         held = count(location.memories, "memory") if location.online else "offline"
         sharing = "shared with agents" if location.shared else "hidden from agents"
         lines.append(Line([state, (location.name, "bold"), (f"  {held} · {sharing}", "")]))
-        lines.append(Line([(location.path, "muted")], ("  ", "")))
+        lines.append(Line([(short_path(location.path), "muted")], ("  ", "")))
     return page_of("health", "Health", lines, "esc close")

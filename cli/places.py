@@ -1,0 +1,150 @@
+"""Commands for locations, and for carrying memories between them."""
+
+import sys
+
+from ..store.health import LocationHealth
+from ..store.layouts import LAYOUTS
+from ..store.loads import Meter, meters
+from ..store.phrases import count
+from ..store.refs import HOME
+from ..store.visible import one_line
+from . import output
+from .parsing import Call, argument, command
+
+_LAYOUT = argument(
+    "--layout", metavar="L", choices=list(LAYOUTS), help="whose conventions it follows: %(choices)s"
+)
+_MOST_NAMED = 10
+
+
+def _meter_json(meter: Meter) -> dict[str, object]:
+    load = meter.load
+    return {
+        "ref": meter.ref,
+        "used": load.used,
+        "limit": load.limit,
+        "unit": load.unit,
+        "unloaded": meter.unloaded,
+    }
+
+
+def _meter_lines(found: list[Meter]) -> list[str]:
+    lines = [f"{'!' if it.load.over else ' '} {it.ref}: {it.load} in every session" for it in found]
+    unloaded = next((meter.unloaded for meter in found if meter.unloaded), list[str]())
+    lines += [f"  not loaded: {line[:100]}" for line in unloaded[:_MOST_NAMED]]
+    return lines + [f"  and {len(unloaded) - _MOST_NAMED:,} more lines"] * (
+        len(unloaded) > _MOST_NAMED
+    )
+
+
+@command("locations")
+def locations(call: Call) -> None:
+    """List the home and the other folders, with what each one's agent loads."""
+    store = call.store
+    found: list[tuple[LocationHealth, list[Meter]]] = [
+        (it, meters(store, store.locations[it.name]) if it.online else [])
+        for it in store.health().locations
+    ]
+    if call.args.json:
+        output.print_json(
+            [{**it._asdict(), "loads": list(map(_meter_json, loads))} for it, loads in found]
+        )
+        return
+    for it, loads in found:
+        facts = [
+            count(it.memories, "memory") if it.online else "offline",
+            it.layout,
+            it.project and f"project {it.project}",
+            "shared with agents" if it.shared else "hidden from agents",
+            "not reviewed" * (not it.reviewed),
+        ]
+        name = output.paint(one_line(it.name), "cyan")
+        output.lines([f"{name}  {one_line(' · '.join(filter(None, facts)))}"])
+        output.lines(one_line(line) for line in [f"  {it.path}", *_meter_lines(loads)])
+
+
+@command(
+    "import",
+    argument("folder", metavar="FOLDER", help="a folder, or a location's name"),
+    argument(
+        "--into", metavar="NAME", default=HOME, help="the location to copy to (default: the home)"
+    ),
+    _LAYOUT,
+    argument("--dry-run", action="store_true", help="say what would happen, and do nothing"),
+)
+def import_folder(call: Call) -> int:
+    """Copy a folder's memories, converted to the target's format.
+
+    The folder is not changed. It is one change, which one `undo` takes back, and
+    repeating it brings only what is new.
+
+      memtui import claude-shop --dry-run
+    """
+    args = call.args
+    job = call.store.importer(args.folder, args.layout, args.into)
+    report = job.run(dry_run=args.dry_run or not args.yes)
+    if report.imported and not (args.dry_run or args.yes):
+        call.confirm(f"Import {count(len(report.imported), 'memory')} into {args.into}?")
+        report = job.run()
+    if args.json:
+        imported = [{"path": path, "ref": ref} for path, ref in report.imported.items()]
+        skipped = [{"path": path, "reason": why} for path, why in report.skipped.items()]
+        details = {"imported": imported, "skipped": skipped, "dry_run": args.dry_run}
+        output.print_json({**output.outcome_json(report.outcome), **details})
+        return output.DONE
+    output.lines(one_line(f"{path} → {ref}") for path, ref in report.imported.items())
+    output.lines(one_line(f"{path} skipped: {why}") for path, why in sorted(report.skipped.items()))
+    verb = "would import" if args.dry_run else "imported"
+    output.lines(
+        [f"{verb} {count(len(report.imported), 'memory')}, skipped {len(report.skipped):,}"]
+    )
+    return output.DONE
+
+
+@command(
+    "attach",
+    argument("path", metavar="PATH", help="a folder of Markdown files"),
+    argument("--as", dest="name", metavar="NAME", help="its name in refs (default: the folder's)"),
+    _LAYOUT,
+    argument("--share", action="store_true", help="let agents read it"),
+)
+def attach(call: Call) -> None:
+    """Show a folder's Markdown files as memories, where they are.
+
+    Attaching changes nothing in the folder.
+
+      memtui attach ~/notes --as notes
+    """
+    args, store = call.args, call.store
+    name = store.settings.attach(args.path, args.name, args.layout, share=args.share)
+    store.rescan(_show_progress if sys.stderr.isatty() else None)
+    attached = next(it for it in store.health().locations if it.name == name)
+    if args.json:
+        output.print_json(attached._asdict())
+    else:
+        output.lines(
+            [one_line(f"attached {name}: {count(attached.memories, 'memory')} in {attached.path}")]
+        )
+
+
+def _attached_names(call: Call, _: str) -> list[str]:
+    return [name for name in call.store.visible_locations if name != HOME]
+
+
+def _show_progress(done: int, total: int) -> None:
+    text = f"Indexing {done:,} of {total:,}" if done < total else ""
+    print(f"\r{text:<40}\r", end="", file=sys.stderr, flush=True)
+
+
+@command(
+    "detach",
+    argument("name", metavar="NAME", help="from `locations`", complete=_attached_names),
+)
+def detach(call: Call) -> None:
+    """Stop showing a folder, for good. None of its files is touched."""
+    call.store.settings.detach(call.args.name)
+    call.store.rescan()
+    if call.args.json:
+        output.print_json({"name": call.args.name, "detached": True})
+    else:
+        output.lines([one_line(f"detached {call.args.name}")])

@@ -1,0 +1,173 @@
+"""Copy a whole folder of memories into a location. Repeating it brings only what is new."""
+
+import os
+import re
+from dataclasses import dataclass, field
+
+from .catalog import Catalog
+from .changes.commit import Commit
+from .changes.copying import put_pieces
+from .changes.moving import pieces_of
+from .changes.naming import is_standing
+from .changes.plan import Plan, Workspace
+from .config import Attachment
+from .discovery import likely_layout, real_root
+from .documents.document import Document
+from .documents.entries import comparable, fact_of
+from .errors import Refused
+from .gate.judge import content_reasons
+from .gate.likeness import fingerprint
+from .inbox.queue import Queue
+from .layouts import LAYOUTS
+from .locations import Folder, Location
+from .memory import Memory
+from .outcome import Outcome
+from .phrases import count
+from .refs import HOME, ref_of, stem_of
+from .writer import Writer
+
+# A hint in brackets, or a label with no value, as fresh files have them.
+_TEMPLATE = re.compile(r"_?\(.*\)_?|\*\*[^*]+\*\*:?\s*(?:_?\(.*\)_?)?|<!--.*-->", re.DOTALL)
+
+
+@dataclass
+class Report:
+    """Each source file's path, with the ref that it goes to or why it is skipped."""
+
+    imported: dict[str, str] = field(default_factory=dict[str, str])
+    skipped: dict[str, str] = field(default_factory=dict[str, str])
+    outcome: Outcome = field(default_factory=lambda: Outcome("duplicate"))
+
+
+class Import:
+    def __init__(
+        self,
+        catalog: Catalog,
+        queue: Queue,
+        writer: Writer,
+        folder: str,
+        layout: str | None,
+        into: str,
+    ) -> None:
+        catalog.require_person("import")
+        self._catalog, self._queue, self._writer, self._into = catalog, queue, writer, into
+        self._source = self._open(folder, layout)
+        target = catalog.location_for(f"{into}:")
+        if real_root(target.address) == real_root(self._source.address):
+            raise Refused(f"{folder} is {into} itself.")
+        self._memories: list[tuple[str, Memory]] = []
+        self._refused: dict[str, str] = {}
+        # Read and scanned here, since that is too slow to do under the write lock.
+        for path in sorted(self._source.scan()):
+            if stored := self._source.read(path):
+                memory = Memory(ref_of(self._source.name, path), self._source, stored)
+                if reason := memory.read_only or " ".join(
+                    content_reasons(memory.text.lstrip("\ufeff"), "It")
+                ):
+                    self._refused[path] = reason
+                else:
+                    self._memories.append((path, memory))
+
+    def _open(self, folder: str, layout: str | None) -> Location:
+        """An attached location by its name or path, or else any folder."""
+        path = os.path.abspath(os.path.expanduser(folder))
+        for location in self._catalog.locations.values():
+            if not layout and (
+                folder == location.name or real_root(location.address) == real_root(path)
+            ):
+                return location
+        if not os.path.isdir(path):
+            raise Refused(f"{path} is not a folder.")
+        kind = LAYOUTS[layout] if layout else likely_layout(path)
+        name = kind.name if kind.name != "markdown" else re.sub(r"\W+", "-", os.path.basename(path))
+        return Folder(
+            f"{name}-import" if name in self._catalog.locations else name,
+            Attachment(path, kind.name),
+        )
+
+    def run(self, *, dry_run: bool = False) -> Report:
+        self._catalog.refresh()
+        return self._writer.attempt(lambda: self._run(dry_run))
+
+    def _run(self, dry_run: bool) -> Report:
+        workspace, report = (
+            Workspace(self._catalog, self._catalog.author),
+            Report(skipped=dict(self._refused)),
+        )
+        holders = self._holders()
+        for path, memory in self._memories:
+            try:
+                with workspace.all_or_nothing():
+                    report.imported[path] = self._add(workspace, path, memory, holders)
+            except Refused as refusal:
+                report.imported.pop(path, None)
+                report.skipped[path] = str(refusal)
+        if refs := list(dict.fromkeys(report.imported.values())):
+            detail = (
+                f"and {count(len(refs) - 1, 'other')} " * (len(refs) > 1)
+                + f"from {self._source.name}"
+            )
+            plan = Plan("import", refs[0], workspace.steps(), detail)
+            report.outcome = self._writer.commit(Commit(plan, self._catalog.author), dry_run)
+        return report
+
+    def _holders(self) -> dict[str, str]:
+        """Each entry that the target location holds, with the memory that holds it."""
+        dialect = self._catalog.locations[self._into].layout.dialect
+        sql = "SELECT ref, source FROM memories JOIN texts ON texts.rowid = id WHERE location = ?"
+        holders: dict[str, str] = {}
+        for ref, text in self._catalog.index_rows(sql, [self._into]):
+            holders.update(
+                (fact, ref) for fact in _facts(Document(ref, text.encode(), dialect=dialect).body)
+            )
+        return holders
+
+    def _add(self, workspace: Workspace, path: str, memory: Memory, holders: dict[str, str]) -> str:
+        entries = [entry.text for entry in memory.entries]
+        if path == self._source.layout.index_file:
+            # Its lines only point at the other files. Anything else in it is a fact.
+            entries = [
+                text for text in entries if not re.match(r"\[[^\]]*\]\([^)]*\.md\)", fact_of(text))
+            ]
+        if not (entries := [text for text in entries if not _TEMPLATE.fullmatch(fact_of(text))]):
+            raise Refused("It is empty, a template or only an index.")
+        new = [text for text in entries if not _facts(text) <= holders.keys()]
+        if not new:
+            raise Refused(
+                f"It is already in {holders[min(_facts(entries[0]))]}."
+                if _facts(entries[0])
+                else "It is empty."
+            )
+        if not (new := [text for text in new if not self._queue.declined(fingerprint(text))]):
+            raise Refused("You forgot or rejected what it says.")
+        target = self._target_for(memory, entries, holders)
+        # A new memory is copied whole, even where a line of it also stands in another.
+        wanted = (
+            new if target else [it for it in entries if not self._queue.declined(fingerprint(it))]
+        )
+        left_out = {comparable(entry.text) for entry in memory.entries} - {*map(comparable, wanted)}
+        pieces = pieces_of(memory, left_out)
+        ref = put_pieces(
+            workspace, memory, pieces, self._into, target, whole=True, project=self._source.project
+        )
+        workspace.check_owners()
+        holders |= {fact: ref for text in wanted for fact in _facts(text) if fact not in holders}
+        return ref
+
+    def _target_for(
+        self, memory: Memory, entries: list[str], holders: dict[str, str]
+    ) -> str | None:
+        """The memory to add to: a fixed file, or one that an earlier import made of this source."""
+        if catch_all := self._catalog.locations[self._into].layout.catch_all:
+            return ref_of(self._into, catch_all)
+        if self._into == HOME and is_standing(day := f"daily/{stem_of(memory.ref)}"):
+            return day
+        wanted = re.sub(r"[\W_]+", "-", stem_of(memory.ref).casefold()).strip("-")[:40]
+        earlier = (holders.get(fact) for text in entries for fact in _facts(text))
+        return next((ref for ref in earlier if ref and wanted in stem_of(ref)), None)
+
+
+def _facts(text: str) -> set[str]:
+    """What a text says, line by line, so that it compares equal in every layout's format."""
+    lines = (line for line in text.splitlines() if not line.lstrip().startswith(("#", "§", "<!--")))
+    return {fact for line in lines if (fact := comparable(line))}

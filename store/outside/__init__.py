@@ -1,0 +1,1 @@
+"""Changes that other programs made, held against what the person last saw."""

@@ -1,0 +1,260 @@
+"""List outside changes, and keep or revert them. Only the person can."""
+
+import hashlib
+import time
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from ..catalog import Catalog
+from ..changes.commit import Commit
+from ..changes.plan import Plan, Step, Workspace
+from ..documents.document import Document, version_of
+from ..errors import FAILURES, Conflict, NotFound, Refused
+from ..gate.judge import content_reasons
+from ..gate.screening import find_instructions
+from ..locations import Offline
+from ..outcome import Outcome, outcome_of
+from ..state import KEEP, OUTSIDE
+from ..writer import Writer
+from .parts import Part, parts_of, without_parts
+from .tracker import is_unmounted
+
+# An editor that saves by rename leaves no file for a moment.
+_ABSENCE_SECONDS = 0.25
+_LEAST_IN_A_BURST = {"deleted": 3, "created": 5, "changed": 5, "renamed": 5}
+_MOST_SCREENED = 64 * 1024
+
+
+class OutsideChange(NamedTuple):
+    """Changes of one kind in one location share a `burst`, once there are several."""
+
+    id: int
+    ref: str
+    location: str
+    time: float
+    kind: str
+    origin: str | None
+    shown: str | None
+    burst: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"o{self.id}"
+
+    @property
+    def headline(self) -> str:
+        what = (
+            f"{self.origin} was renamed to {self.ref}"
+            if self.origin
+            else f"{self.ref} was {self.kind}"
+        )
+        return f"{what} outside memtui"
+
+
+@dataclass(frozen=True)
+class OutsideReview:
+    """The steps go from what the person last saw to what is there now."""
+
+    change: OutsideChange
+    steps: list[Step]
+    dialect: str
+
+    @property
+    def shown(self) -> str:
+        return hashlib.sha256(repr([step.row for step in self.steps]).encode()).hexdigest()
+
+    def _side(self, data: bytes | None) -> Document:
+        return Document(self.change.ref, data or b"", dialect=self.dialect)
+
+    @cached_property
+    def current(self) -> Document:
+        return self._side(self.steps[0].after)
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        if self.change.kind not in ("changed", "created"):
+            return []
+        return parts_of(self._side(self.steps[0].before), self.current)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """What the gate would have objected to."""
+        old = self.steps[-1].old_text
+        added = "\n".join(Step("", self.steps[-1].before, self.steps[0].after).changed_lines[1])
+        added = added[:_MOST_SCREENED].removeprefix("\ufeff")
+        found = [reason.partition(". ")[0] for reason in content_reasons(added, "it", old)]
+        return found + [
+            f"reads like an injected instruction: {why}" for why in find_instructions(added)
+        ]
+
+
+class OutsideChanges:
+    def __init__(self, catalog: Catalog, writer: Writer) -> None:
+        self._catalog, self._state, self._writer = catalog, catalog.state, writer
+
+    def waiting(self) -> list[OutsideChange]:
+        """Oldest first. An offline location has none, and an agent sees none."""
+        if self._catalog.agent:
+            return []
+        self._catalog.refresh()
+        changes = self._listed()
+        now = self._catalog.clock()
+        if fresh := [
+            it for it in changes if it.kind == "deleted" and 0 <= now - it.time < _ABSENCE_SECONDS
+        ]:
+            time.sleep(
+                min(_ABSENCE_SECONDS, _ABSENCE_SECONDS - (now - max(it.time for it in fresh)))
+            )
+            self._catalog.reindex([it.ref for it in fresh], recheck=True)
+            self._catalog.refresh()
+            changes = self._listed()
+        return changes
+
+    def _listed(self) -> list[OutsideChange]:
+        rows = self._state.rows(
+            """SELECT id, ref, o.location, time, CASE WHEN origin NOT NULL THEN 'renamed'
+                WHEN o.version IS NULL THEN 'deleted' WHEN seen.version IS NULL THEN 'created'
+                ELSE 'changed' END, origin, shown
+            FROM outside o LEFT JOIN seen USING (ref)
+            WHERE ref NOT IN (SELECT origin FROM outside WHERE origin NOT NULL) ORDER BY id"""
+        )
+        online = {name for name in {row[2] for row in rows} if self._is_online(name)}
+        changes = [OutsideChange(*row) for row in rows if row[2] in online]
+        sizes = Counter((it.location, it.kind) for it in changes)
+        return [
+            it._replace(burst=f"{it.location}:{it.kind}")
+            if sizes[it.location, it.kind] >= _LEAST_IN_A_BURST[it.kind]
+            else it
+            for it in changes
+        ]
+
+    def _is_online(self, name: str) -> bool:
+        with suppress(Offline, KeyError):
+            self._catalog.locations[name].check()
+            return not is_unmounted(self._catalog, self._catalog.locations[name])
+        return False
+
+    def select(self, keys: Sequence[str]) -> list[OutsideChange]:
+        """By key, such as `o7`, or a whole burst by its name."""
+        self._catalog.require_person("review outside changes")
+        waiting = self.waiting()
+        known = {name for it in waiting for name in (it.key, it.burst)}
+        if missing := [key for key in keys if not key or key not in known]:
+            raise NotFound(f"No outside change {missing[0]} is waiting.")
+        wanted = set(keys)
+        return [it for it in waiting if it.key in wanted or it.burst in wanted]
+
+    def review(self, change: OutsideChange) -> OutsideReview:
+        workspace, sql = (
+            Workspace(self._catalog, OUTSIDE),
+            "SELECT data FROM seen JOIN blobs USING (version) WHERE ref = ?",
+        )
+        steps = [
+            Step(ref, self._state.value(sql, [ref]), workspace.data(ref), origin)
+            for ref, origin in [(change.ref, change.origin), (change.origin, None)]
+            if ref
+        ]
+        return OutsideReview(change, steps, self._catalog.location_for(change.ref).layout.dialect)
+
+    def show(self, changes: Sequence[OutsideChange]) -> list[OutsideReview]:
+        """Reviews that are about to be printed, so that a later decision by key applies to them."""
+        reviews: list[OutsideReview] = []
+        for change in changes:
+            with suppress(Refused):  # it has just become unreadable
+                reviews.append(self.review(change))
+        if rows := [(it.shown, it.change.id) for it in reviews if it.shown != it.change.shown]:
+            with suppress(*FAILURES), self._state.transaction() as connection:
+                connection.executemany("UPDATE outside SET shown = ? WHERE id = ?", rows)
+        return reviews
+
+    def keep(
+        self, changes: Sequence[OutsideChange], shown: Mapping[int, str] | None = None
+    ) -> list[Outcome]:
+        return self._decide(changes, shown, revert=False)
+
+    def revert(
+        self, changes: Sequence[OutsideChange], shown: Mapping[int, str] | None = None
+    ) -> list[Outcome]:
+        return self._decide(changes, shown, revert=True)
+
+    def keep_without(
+        self, change: OutsideChange, dropped: Collection[int], shown: str | None = None
+    ) -> Outcome:
+        """Keep a change, but take back the parts with these numbers, counted from 1."""
+
+        def work() -> Outcome:
+            review, ref = self._checked(change, shown), change.ref
+            if not all(1 <= number <= len(review.parts) for number in dropped):
+                raise Refused(f"The change to {ref} has {len(review.parts)} parts.")
+            layout, now = self._catalog.location_for(ref).layout, self._catalog.clock()
+            text = without_parts(
+                review.current,
+                review.parts,
+                set(dropped),
+                lambda text, entry: layout.extended(text, entry, now, by_person=False),
+            )
+            workspace = Workspace(self._catalog, self._catalog.author)
+            workspace.put(ref, text)
+            if workspace.steps() and workspace.steps()[0].before != review.current.data:
+                raise _changed_again(ref)
+            plan = Plan("revert", ref, workspace.steps(), "in part", sightings={ref: text.encode()})
+            return self._writer.commit(Commit(plan, self._catalog.author))
+
+        return replace(self._writer.as_person("review outside changes", work), id=change.key)
+
+    def _checked(self, change: OutsideChange, shown: str | None) -> OutsideReview:
+        review = self.review(change)
+        if all(step.before == step.after for step in review.steps):
+            raise Refused(f"{change.ref} is as you last saw it, so there is nothing to decide.")
+        if (shown or change.shown) not in (None, review.shown):
+            raise _changed_again(change.ref)
+        return review
+
+    def _decide(
+        self, changes: Sequence[OutsideChange], shown: Mapping[int, str] | None, *, revert: bool
+    ) -> list[Outcome]:
+        def work() -> list[Outcome]:
+            outcomes: dict[int, Outcome] = {}
+            reviews: list[OutsideReview] = []
+            for change in changes:
+                try:
+                    reviews.append(self._checked(change, (shown or {}).get(change.id)))
+                except (Refused, Conflict) as error:
+                    outcomes[change.id] = replace(outcome_of(error), id=change.key)
+            if reviews:
+                outcome = self._writer.commit(self._commit(reviews, revert=revert))
+                for review in reviews:
+                    data = review.steps[0].before if revert else review.steps[0].after
+                    outcomes[review.change.id] = replace(
+                        outcome,
+                        status="reverted" if revert else "kept",
+                        id=review.change.key,
+                        ref=review.change.ref,
+                        version=None if data is None else version_of(data),
+                    )
+            return [outcomes[change.id] for change in changes]
+
+        self._catalog.require_person("review outside changes")
+        return self._writer.attempt(work)
+
+    def _commit(self, reviews: list[OutsideReview], *, revert: bool) -> Commit:
+        steps = [step for review in reviews for step in review.steps]
+        ref, detail = reviews[0].change.ref, f"and {len(reviews) - 1:,} more" * (len(reviews) > 1)
+        if not revert:
+            return Commit(
+                Plan(KEEP, ref, steps, detail, sightings={it.ref: it.after for it in steps}),
+                OUTSIDE,
+            )
+        origins = {step.origin: step.ref for step in steps if step.origin}
+        back = [Step(it.ref, it.after, it.before, origins.get(it.ref)) for it in steps]
+        back.sort(key=lambda step: step.after is None)
+        plan = Plan("revert", ref, back, detail, sightings={it.ref: it.before for it in steps})
+        return Commit(plan, self._catalog.author)
+
+
+def _changed_again(ref: str) -> Conflict:
+    return Conflict(f"{ref} changed again after it was shown. Review it again.", ref)

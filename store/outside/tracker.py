@@ -1,0 +1,219 @@
+"""Compare files with what the person last saw, and keep the list of those that differ.
+
+It runs after indexing in any process, a hook's too, so it stays light to import.
+"""
+
+import hashlib
+import os
+import re
+import sqlite3
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from ..locations import Location, Offline, Stored
+from ..refs import location_of, path_of
+from ..retention import Retention
+from ..state import KEEP, OUTSIDE, keep_blob, record_change, set_seen
+
+if TYPE_CHECKING:
+    from ..catalog import Catalog
+
+_BATCH = 1000
+# A file that was renamed and edited is looked for only among a few.
+_MOST_COMPARED = 400
+_SAME_FILE = 85
+
+
+class Tracker:
+    def __init__(self, catalog: "Catalog") -> None:
+        self._catalog, self._state = catalog, catalog.state
+
+    def survey(self, location: Location) -> bool:
+        """Check a whole location. The first sight of it is the baseline. False if it is offline."""
+        if not self._is_reachable(location):
+            return False
+        sql = "SELECT ref, version FROM {} WHERE location = ?"
+        indexed = dict(self._catalog.index_rows(sql.format("memories"), [location.name]))
+        if _sighted_device(self._catalog, location) is None:
+            self._take_baseline(location, list(indexed))
+            return True
+        seen = dict(self._state.rows(sql.format("seen"), [location.name]))
+        listed = self._state.column("SELECT ref FROM outside WHERE location = ?", [location.name])
+        self._compare(location, {ref for ref, _ in indexed.items() ^ seen.items()} | {*listed})
+        return True
+
+    def check(self, refs: Iterable[str]) -> list[str]:
+        """Check these memories. Returns the locations that must be surveyed instead."""
+        grouped: dict[str, set[str]] = {}
+        for ref in refs:
+            grouped.setdefault(location_of(ref), set()).add(ref)
+        unchecked: list[str] = []
+        for name, group in grouped.items():
+            location = self._catalog.locations.get(name)
+            if (
+                location
+                and _sighted_device(self._catalog, location) is not None
+                and self._is_reachable(location)
+            ):
+                self._compare(location, group)
+            else:
+                unchecked.append(name)
+        return unchecked
+
+    def _is_reachable(self, location: Location) -> bool:
+        try:
+            location.check()
+        except Offline:
+            return False
+        return not is_unmounted(self._catalog, location)
+
+    def _take_baseline(self, location: Location, refs: list[str]) -> None:
+        with self._state.transaction() as connection:
+            other = "SELECT 1 FROM sighted WHERE location = ? AND signature != ?"
+            if connection.execute(other, [location.name, _signature(location)]).fetchone():
+                forget_location(connection, location.name)
+        for start in range(0, len(refs), _BATCH):
+            with self._state.transaction() as connection:
+                for ref in refs[start : start + _BATCH]:
+                    if (stored := _read(location, ref)) and not stored.unreadable:
+                        connection.execute(
+                            "INSERT OR IGNORE INTO seen VALUES (?, ?, ?)",
+                            [ref, location.name, keep_blob(connection, stored.data)],
+                        )
+        with self._state.transaction() as connection:
+            row = [location.name, _signature(location), _device(location)]
+            connection.execute("INSERT OR REPLACE INTO sighted VALUES (?, ?, ?)", row)
+
+    def _compare(self, location: Location, refs: set[str]) -> None:
+        # Most are memtui's own writes, and finding that out needs no transaction.
+        listed = "SELECT 1 FROM outside WHERE ref = ?"
+        suspects = [
+            ref
+            for ref in sorted(refs)
+            if _version(_read(location, ref)) != self._seen(ref) or self._state.value(listed, [ref])
+        ]
+        for start in range(0, len(suspects), _BATCH):
+            with self._state.transaction() as connection:
+                for ref in suspects[start : start + _BATCH]:
+                    self._settle(connection, location, ref)
+        if suspects:
+            Retention(self._catalog).apply_if_due()
+            with self._state.transaction() as connection:
+                self._pair_renames(connection, location)
+
+    def _seen(self, ref: str) -> str | None:
+        return self._state.value("SELECT version FROM seen WHERE ref = ?", [ref])
+
+    def _blob(self, version: str | None) -> bytes | None:
+        return self._state.value("SELECT data FROM blobs WHERE version = ?", [version])
+
+    def _settle(self, connection: sqlite3.Connection, location: Location, ref: str) -> None:
+        writing = """SELECT 1 FROM changes c CROSS JOIN steps s ON s.change = c.id
+            WHERE NOT c.finished AND s.ref = ?"""
+        stored = _read(location, ref)
+        # A write of memtui's that is under way checks its files again when it ends.
+        if (stored and stored.unreadable) or connection.execute(writing, [ref]).fetchone():
+            return
+        seen, now = self._seen(ref), self._catalog.clock()
+        if (version := _version(stored)) != seen:
+            before, data = self._blob(seen), stored.data if stored else None
+            if location.reviewed and not _is_routine(ref, before, data):
+                connection.execute(
+                    """INSERT INTO outside (ref, location, time, version) VALUES (?, ?, ?, ?)
+                    ON CONFLICT (ref) DO UPDATE SET version = excluded.version""",
+                    [ref, location.name, min(stored.modified, now) if stored else now, version],
+                )
+                return
+            record_change(
+                connection,
+                now,
+                OUTSIDE,
+                OUTSIDE,
+                KEEP,
+                ref,
+                steps=[(ref, before, data, None)],
+                finished=True,
+            )
+            set_seen(connection, ref, version)
+        connection.execute("DELETE FROM outside WHERE ref = ?", [ref])
+
+    def _pair_renames(self, connection: sqlite3.Connection, location: Location) -> None:
+        rows = connection.execute(
+            """SELECT ref, o.version, seen.version FROM outside o LEFT JOIN seen USING (ref)
+            WHERE o.location = ? AND (o.version IS NULL OR seen.version IS NULL) ORDER BY ref""",
+            [location.name],
+        ).fetchall()
+        gone = {ref: seen for ref, version, seen in rows if version is None}
+        by_version = {seen: ref for ref, seen in gone.items()}
+        origins = {
+            ref: by_version.pop(version, None) for ref, version, seen in rows if seen is None
+        }
+        left = {ref: gone[ref] for ref in sorted(gone.keys() - origins.values())}
+        unpaired = [ref for ref, origin in origins.items() if not origin]
+        if 0 < len(left) * len(unpaired) <= _MOST_COMPARED:
+            from rapidfuzz import fuzz, process
+
+            texts = {ref: (self._blob(seen) or b"")[:20_000] for ref, seen in left.items()}
+            for ref in unpaired:
+                text = stored.data[:20_000] if (stored := _read(location, ref)) else b""
+                if best := process.extractOne(
+                    text, texts, scorer=fuzz.ratio, score_cutoff=_SAME_FILE
+                ):
+                    origins[ref] = best[2]
+                    del texts[best[2]]
+        connection.execute("UPDATE outside SET origin = NULL WHERE location = ?", [location.name])
+        pairs = [(origin, ref) for ref, origin in origins.items() if origin]
+        connection.executemany("UPDATE outside SET origin = ? WHERE ref = ?", pairs)
+
+
+def is_unmounted(catalog: "Catalog", location: Location) -> bool:
+    """A mount point with nothing mounted on it is an empty folder on another device."""
+    with os.scandir(location.address) as entries:
+        if next(entries, None):
+            return False
+    device = _sighted_device(catalog, location)
+    held = catalog.state.value("SELECT 1 FROM seen WHERE location = ? LIMIT 1", [location.name])
+    return bool(held) and device not in (None, _device(location))
+
+
+def _sighted_device(catalog: "Catalog", location: Location) -> int | None:
+    """The device that the folder was on, if this very folder has been seen."""
+    sql = "SELECT device FROM sighted WHERE location = ? AND signature = ?"
+    return catalog.state.value(sql, [location.name, _signature(location)])
+
+
+def forget_location(connection: sqlite3.Connection, name: str) -> None:
+    for table in ("seen", "outside", "sighted"):
+        connection.execute(f"DELETE FROM {table} WHERE location = ?", [name])
+
+
+def _signature(location: Location) -> str:
+    # The home may be moved or restored elsewhere, and is still the same folder.
+    return "" if location.owns_headers else f"{location.layout.name} {location.address}"
+
+
+def _device(location: Location) -> int:
+    return os.stat(location.address).st_dev & (1 << 62) - 1
+
+
+def _read(location: Location, ref: str) -> Stored | None:
+    """A second name for another file counts as unreadable: its changes are that file's."""
+    path = path_of(ref)
+    stored = location.read(path) if location.holds(path) else None
+    return stored._replace(unreadable="alias") if stored and location.is_alias(path) else stored
+
+
+def _version(stored: Stored | None) -> str | None:
+    return hashlib.sha256(stored.data).hexdigest() if stored else None
+
+
+def _is_routine(ref: str, before: bytes | None, after: bytes | None) -> bool:
+    """An addition to a daily log, unless it reads like an instruction: agents load some logs."""
+    if not re.search(r"(?:^|/)(?:daily/[^/]+|\d{4}-\d\d-\d\d[^/]*)$", path_of(ref)):
+        return False
+    old = (before or b"").rstrip()
+    if after is None or not after.startswith(old):
+        return False
+    from ..gate.screening import SKIPS_APPROVAL, find_instructions
+
+    return not {*find_instructions(after[len(old) :].decode(errors="replace"))} - {SKIPS_APPROVAL}

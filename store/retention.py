@@ -1,0 +1,62 @@
+"""Bound the history by age and size. What agents were refused is remembered all the same."""
+
+from typing import TYPE_CHECKING
+
+from .state import drop_unused_blobs
+
+if TYPE_CHECKING:
+    from .catalog import Catalog
+
+# Measuring the size reads a row for every version, so it is done once in this many changes.
+_MEASURE_EVERY = 200
+_DAY = 86400
+
+
+class Retention:
+    def __init__(self, catalog: "Catalog") -> None:
+        self._catalog = catalog
+
+    def apply_if_due(self) -> None:
+        state, limits = self._catalog.state, self._catalog.config.history
+        oldest = state.value("SELECT time FROM changes WHERE id = (SELECT min(change) FROM steps)")
+        latest = state.value("SELECT max(id) FROM changes") or 0
+        measured = state.value("SELECT change FROM measured")
+        # A day's grace, so that old changes go in batches.
+        expired = oldest is not None and oldest < self._catalog.clock() - (limits.days + 1) * _DAY
+        if expired or latest - measured >= _MEASURE_EVERY:
+            self._apply(latest)
+
+    def _apply(self, latest: int) -> None:
+        limits = self._catalog.config.history
+        with self._catalog.state.transaction() as connection:
+            aged = "SELECT ifnull(max(id), 0) FROM changes WHERE time < ? AND finished"
+            (last,) = connection.execute(
+                aged, [self._catalog.clock() - limits.days * _DAY]
+            ).fetchone()
+            sizes = connection.execute(
+                """SELECT max(change), length(data) FROM steps
+                JOIN blobs ON version IN (before, after) GROUP BY version ORDER BY 1 DESC"""
+            )
+            room = limits.megabytes << 20
+            for change, size in sizes.fetchall():
+                if (room := room - size) < 0:
+                    last = max(last, change)
+                    break
+            last = min(last, latest - 1)  # the latest change can always be undone
+            old = "SELECT id FROM changes WHERE id <= ? AND finished"
+            for table in ("steps", "sightings"):
+                connection.execute(f"DELETE FROM {table} WHERE change IN ({old})", [last])
+            connection.execute(
+                f"""DELETE FROM proposals WHERE NOT waiting AND ref != 'profile'
+                AND decided_by IN ({old})""",
+                [last],
+            )
+            # A refusal outlives its history: 2 marks a change that is kept only for that.
+            connection.execute("UPDATE changes SET finished = 2 WHERE id <= ? AND finished", [last])
+            connection.execute(
+                """DELETE FROM changes WHERE finished = 2
+                AND id NOT IN (SELECT change FROM declined)
+                AND id NOT IN (SELECT decided_by FROM proposals WHERE decided_by NOT NULL)"""
+            )
+            drop_unused_blobs(connection)
+            connection.execute("UPDATE measured SET change = ?", [latest])

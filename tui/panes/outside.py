@@ -1,0 +1,107 @@
+"""Outside changes in the Inbox: their rows and pages. A burst is one row until it is opened."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ...store.phrases import ago, count, some
+from ...store.refs import stem_of
+from ..markdown import heading
+from ..widgets.reader import Line, Page
+from ..widgets.rows import Row
+from .memory_page import age_run, ref_runs
+from .review_page import step_lines
+
+if TYPE_CHECKING:
+    from ...store.outside.decisions import OutsideChange, OutsideReview
+
+_KIND_INKS = {
+    "created": "success",
+    "changed": "primary",
+    "renamed": "secondary",
+    "deleted": "error",
+}
+_MOST_SCREENED = 200
+
+
+@dataclass(frozen=True)
+class ShownOutside:
+    reviews: "list[OutsideReview]"
+
+
+def grouped(
+    changes: "list[OutsideChange]", opened: Collection[str]
+) -> "dict[str, list[OutsideChange]]":
+    groups: dict[str, list[OutsideChange]] = {}
+    for change in changes:
+        folded = change.burst and change.burst not in opened
+        groups.setdefault(change.burst if folded else change.key, []).append(change)
+    return groups
+
+
+def outside_row(changes: "list[OutsideChange]", now: float) -> Row:
+    first, ink = changes[0], _KIND_INKS[changes[0].kind]
+    main, detail = (
+        ref_runs(first.ref),
+        f"from {first.origin}" if first.origin else "by another program",
+    )
+    if len(changes) > 1:
+        main = [(f"{count(len(changes), 'memory')} ", "bold"), (f"in {first.location}", "muted")]
+        detail = some([stem_of(change.ref) for change in changes])
+    return Row(
+        main,
+        [("outside", "muted"), age_run(now - first.time)],
+        [(f"{first.kind} ", ink), (detail, "muted")],
+        ("↯ ", f"{ink} bold"),
+    )
+
+
+def outside_page(
+    key: str, reviews: "list[OutsideReview]", dropped: Collection[int], now: float
+) -> Page:
+    """Call it off the interface's thread: it screens the new text."""
+    first, several = reviews[0], len(reviews) > 1
+    change = first.change
+    warnings = [
+        f"{it.change.ref}: " * several + why
+        for it in reviews[:_MOST_SCREENED]
+        for why in it.warnings
+    ]
+    parts = [] if several or len(first.parts) < 2 else first.parts
+
+    def lines() -> Iterator[Line]:
+        yield from (Line([(warning, "error")], ("! ", "error bold")) for warning in warnings[:20])
+        opening = [("  x", "primary bold"), (" decide one by one", "muted")] if several else []
+        yield Line(
+            [
+                (
+                    f"Since you last saw {'them' if several else 'it'} · {ago(now - change.time)}",
+                    "muted",
+                ),
+                *opening,
+            ]
+        )
+        for review in reviews:
+            yield from step_lines(review.steps, "" if several else change.ref)
+        if parts:
+            yield from heading("Entry by entry", "enter, then space to drop one; a keeps the rest")
+        for stop, part in enumerate(parts):
+            gone = stop + 1 in dropped
+            state = ("drop ", "error bold") if gone else ("keep ", "success")
+            said = part.text.partition("\n")[0][:200]
+            yield Line(
+                [state, (f"{part.mark} ", "bold"), (said, "muted strike" if gone else "")],
+                stop=stop,
+                hang=7,
+            )
+
+    title = f"{count(len(reviews), 'memory')} in {change.location} {change.kind} outside memtui"
+    return Page(
+        key,
+        title if several else change.headline,
+        lines,
+        "" if several else change.key,
+        range(1, len(parts) + 1),
+        8 * len(reviews),
+        subject=ShownOutside(reviews),
+    )
