@@ -97,7 +97,7 @@ async def test_help_palette_and_theme(launch, store, put):
 
 
 KEYS = [
-    *"123aArRemoydlfstiNHcnbBTuwJKgGjkjkjk?!/ x[",
+    *"1234aArRemoydlfstiNHcnbBTuwJKgGjkjkjkxCMvpP?!/ x[",
     *["<enter>", "<escape>", "<tab>", "<ctrl+s>", "<ctrl+a>"] * 3,
 ]
 
