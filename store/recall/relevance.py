@@ -14,6 +14,7 @@ from .block import shortened
 from .terms import phrases_in, terms_in, worth, worth_of
 
 _SHORT_MEMORY = 700
+_LARGE_STORE = 100
 _MOST_ENTRIES = 5
 _MOST_SCORED = 2000
 _MOST_TERMS = 120
@@ -34,6 +35,8 @@ class Prompt:
         terms = sorted(terms_in(text), key=lambda term: (-len(term), term))[:_MOST_TERMS]
         self._phrases = phrases_in(text)
         self._rare = max(3, memories // 25)
+        # In a large store nearly every word stands somewhere, so one shared word proves less.
+        self._leeway = 16 if memories < _LARGE_STORE else 7
         self._common = max(50, min(memories // 10, 1000))
         self._counts = {t: n for t, n in finder.frequencies(terms, self._common).items() if n}
         self._weights = {
@@ -68,9 +71,11 @@ class Prompt:
         # All that a short prompt says, with at least one word that names something.
         enough |= len(shared) > 1 and worth_of(shared) >= max(self._size, 1.5)
         if not enough and (telling := [it for it in shared if self._is_telling(it)]):
-            named = self._size <= 8 and len(subject) <= 4 and not subject.isdisjoint(telling)
-            central = worth_of(shared) > self._size / 2 or self._size * worth_of(own) <= 12
-            enough = named or (central and self._size <= 4)
+            # One telling word will do if it is a large part of the prompt and of the memory.
+            is_name = len(subject) <= 4 and not subject.isdisjoint(telling)
+            leading = worth_of(shared) > self._size / 2 and worth_of(own) <= 2 * self._leeway
+            central = self._size <= 4 and (leading or self._size * worth_of(own) <= self._leeway)
+            enough = central or (is_name and self._size <= self._leeway / 2)
         # What a memory is named after counts for more than what it mentions.
         score = sum(self._weights[it] * (1.5 if it in subject else 1) for it in shared)
         return enough * (score + sum(self._weights.get(first, 0) for first, _ in phrases))

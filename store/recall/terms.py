@@ -17,6 +17,7 @@ _EVERYDAY = """add answer back bad best better big call case change check code c
     name new next number old open part point problem project question read remove repo result
     return run second set short show simple slow small start step stop three time two type update
     user value week work write wrong year
+    apply clean convert copy edit load print rename replace save send ship sort summarise summarize
     今天 现在 问题 可以 需要 时候 使用 代码 文件 今日 問題 方法 오늘 문제 방법"""
 _GENERIC_STEMS, _EVERYDAY_STEMS = ({*map(stem, it.split())} for it in (_GENERIC, _EVERYDAY))
 # Particles, pronouns and endings. A pair of characters with one of these seldom is a word.

@@ -116,3 +116,13 @@ def test_a_cycle_of_successors_ends(agent, note):
     note("topics/a", "Zebra stripes", links=link("topics/b", "EVOLVED_INTO"))
     note("topics/b", "Something else", links=link("topics/a", "EVOLVED_INTO"))
     assert agent.recall.for_prompt("zebra stripes").refs == ["topics/b"]
+
+
+def test_one_shared_word_proves_less_in_a_large_store(agent, note):
+    note("tooling", "Use pnpm")
+    note("assets", "Logos, banners, icons and parquet textures live together")
+    assert agent.recall.for_prompt("export parquet").refs == ["assets"]
+    for number in range(600):
+        note(f"topics/n{number}", f"Remark {number}")
+    assert agent.recall.for_prompt("export parquet").refs == []
+    assert agent.recall.for_prompt("should I use pnpm or npm in this repo").refs == ["tooling"]
