@@ -95,9 +95,13 @@ def adds_nothing(text: str, kept: str) -> bool:
 
 def holder_of(catalog: Catalog, fact: str, project: str) -> Memory | None:
     """A memory that an agent in this project would be given, and that has this very entry."""
-    phrase = " ".join(stem(word) for word in words(fact_of(fact))[:32])
+    stems, finder = [stem(word) for word in words(fact_of(fact))[:32]], catalog.finder()
+    # Nearly every text is new, and its longest words show that far sooner than the whole phrase.
+    longest = sorted(set(stems), key=lambda it: (-len(it), it))[:4]
+    if not stems or not finder.holding(" AND ".join(f'"{it}"' for it in longest), 1):
+        return None
     wanted = comparable(fact)
-    for ref in catalog.finder().matching(f'body : "{phrase}"', 50) if phrase else []:
+    for ref in finder.matching(f'body : "{" ".join(stems)}"', 50):
         memory = find_memory(catalog, ref)
         if not memory or is_daily(ref) or memory.project not in ("", project):
             continue
@@ -109,12 +113,11 @@ def holder_of(catalog: Catalog, fact: str, project: str) -> Memory | None:
 def most_similar(catalog: Catalog, text: str, ignoring: str = "") -> Similar | None:
     facts = [(fact, terms_of(fact)) for fact in dict.fromkeys([text, *facts_in(text)[:20]])]
     best: Similar | None = None
-    for ref in _shortlist(catalog, facts[0][1]):
-        if ref == ignoring or is_daily(ref):
-            continue
+    refs = [it for it in _shortlist(catalog, facts[0][1]) if it != ignoring and not is_daily(it)]
+    held = catalog.finder().terms_held(refs, {term for _, terms in facts for term in terms})
+    for ref in refs:
         # No entry is more alike than all the terms shared with its memory, which the index has.
-        held = catalog.finder().terms_held(ref, {term for _, terms in facts for term in terms})
-        promising = any(likeness(terms, terms & held) >= SIMILAR for _, terms in facts)
+        promising = any(likeness(it, it & held.get(ref, set())) >= SIMILAR for _, it in facts)
         memory = find_memory(catalog, ref) if promising else None
         for theirs in _passages(memory) if memory else []:
             their_terms = frozenset(content_terms(fact_of(theirs)))

@@ -118,11 +118,15 @@ class Finder:
         sql = "SELECT count(*) FROM (SELECT 1 FROM texts WHERE texts MATCH ? LIMIT ?)"
         return {term: self._db.value(sql, [phrase_of(term), most]) for term in terms}
 
-    def terms_held(self, ref: str, terms: Iterable[str]) -> set[str]:
-        """Those of the terms that stand in the memory's body."""
-        sql = "SELECT body FROM texts WHERE rowid = (SELECT id FROM memories WHERE ref = ?)"
-        body = f" {self._db.value(sql, [ref]) or ''} "
-        return {term for term in terms if f" {phrase_of(term)[1:-1]} " in body}
+    def terms_held(self, refs: Sequence[str], terms: Iterable[str]) -> dict[str, set[str]]:
+        """For each memory, those of the terms that stand in its body."""
+        sql = f"""SELECT ref, ' ' || body || ' ' FROM memories CROSS JOIN texts ON texts.rowid = id
+            WHERE ref IN ({marks(refs)})"""
+        spelled = {term: f" {phrase_of(term)[1:-1]} " for term in terms}
+        return {
+            ref: {term for term, needle in spelled.items() if needle in body}
+            for ref, body in self._db.rows(sql, refs)
+        }
 
     def _conditions(self, query: Query) -> tuple[str, list[object]]:
         conditions = [f"m.location NOT IN ({marks(self._hidden)})"] * bool(self._hidden)

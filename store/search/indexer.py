@@ -15,6 +15,8 @@ from .words import identifier_parts, stem, words
 
 # Short transactions let other writers in, and let the app show rows while it indexes.
 _FIRST_BATCH_SECONDS, _LONGEST_BATCH_SECONDS = 0.05, 0.5
+_BULK = 500
+_MERGED_PAGES = 500
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _SHOWN_KEYS = ("name", "title", "description", "tags", "aliases", "links", "sources", "importance")
 _INSERT_LINK = "INSERT INTO links VALUES (?, ?, ?, ?, ?, ?, ?)"
@@ -37,7 +39,19 @@ def index_paths(db: Database, paths: list[tuple[Location, str]], progress: Progr
         seconds = min(2 * seconds, _LONGEST_BATCH_SECONDS)
         if progress:
             progress(done, len(paths))
+    if changed and done >= _BULK and 2 * done > db.value("SELECT count(*) FROM memories"):
+        _merge_segments(db)
     return changed
+
+
+def _merge_segments(db: Database) -> None:
+    """Each batch leaves segments of its own, and every query looks each term up in all of them."""
+    pages, busy = -_MERGED_PAGES, True  # a negative number begins a merge of everything
+    while busy:
+        with db.transaction() as connection:
+            before = connection.total_changes
+            connection.execute("INSERT INTO texts (texts, rank) VALUES ('merge', ?)", [pages])
+            pages, busy = _MERGED_PAGES, connection.total_changes - before > 1
 
 
 def _is_worth_listing(word: str) -> bool:
