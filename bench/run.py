@@ -5,6 +5,7 @@ make bench SIZES=100000
 """
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -18,7 +19,8 @@ from terminal import Terminal
 from agents import Agents
 
 MEMTUI = str(Path(sys.executable).with_name("memtui"))
-RUNS = 9
+RUNS = 15
+LOCATIONS = 200
 
 STAT_ONLY = """
 import os, sys
@@ -177,6 +179,26 @@ class Bench:
             theirs = empty.megabytes()
         self.row("Memory after all that", ours, "empty app", theirs, "MB", "150 MB")
 
+    def many_locations(self):
+        """The same files, spread over Claude Code projects that memtui has to find."""
+        projects = Path(self.environment["HOME"], ".claude", "projects")
+        for number, path in enumerate(sorted(Path(self.memories).rglob("*.md"))):
+            folder = projects / f"-code-app{number % LOCATIONS}" / "memory"
+            folder.mkdir(parents=True, exist_ok=True)
+            path.rename(folder / path.name)
+        shutil.rmtree(self.home)
+        self.memories = str(projects)
+        for _ in range(2):
+            self.seconds([MEMTUI, "search", "cache"])
+        self.compare(
+            f"`memtui search`, {LOCATIONS} locations",
+            lambda: self.seconds([MEMTUI, "search", self.prose.query()]),
+            "stat only",
+            self.stat_only,
+            "3×",
+        )
+        self.launch(f"{LOCATIONS} locations")
+
     def run(self):
         self.command_line()
         Agents(self, MEMTUI).run()
@@ -185,6 +207,8 @@ class Bench:
         self.keys()
         self.seconds([MEMTUI, "propose", self.prose.sentence()])
         self.launch("Inbox")
+        if self.size == 10_000:
+            self.many_locations()
 
 
 def python(code, *arguments):

@@ -6,6 +6,9 @@ import os
 import sys
 from contextlib import suppress
 
+# Importing makes little garbage, yet collecting it would take a tenth of a short command.
+gc.set_threshold(50_000)
+
 from ..store import Conflict
 from ..store.errors import FAILURES, explain
 from . import output
