@@ -50,14 +50,12 @@ class Folder:
         self.reviewed = attachment.review
         self.project = attachment.project
         self.skipped: list[str] = []
-        self._root = os.path.realpath(attachment.path)
 
     def check(self) -> None:
         try:
             os.scandir(self.address).close()
         except OSError as error:
             raise Offline(f"{self.name} is offline: {error.strerror}: {self.address}") from None
-        self._root = os.path.realpath(self.address)
 
     def scan(self) -> dict[str, int]:
         self.check()
@@ -183,11 +181,14 @@ class Folder:
 
     def _is_outside_folder(self, link: str) -> bool:
         real = os.path.join(os.path.realpath(link), "")
-        return os.path.isdir(real) and not real.startswith(os.path.join(self._root, ""))
+        return os.path.isdir(real) and not real.startswith(self._real_root())
+
+    def _real_root(self) -> str:
+        return os.path.join(os.path.realpath(self.address), "")
 
     def _inside(self, path: str) -> str:
         real = os.path.realpath(self.full_path(path))
-        if not real.startswith(os.path.join(self._root, "")):
+        if not real.startswith(self._real_root()):
             raise Refused(f"leads outside {self.name} through a symlink")
         return real
 
