@@ -113,8 +113,15 @@ def approve(call: Call) -> int:
             output.message(f"Left out: {count(left_out, 'proposal')} to approve one at a time.")
         if numbers:
             call.confirm(f"Approve {count(len(numbers), 'proposal')}?")
-        elif not left_out and not store.outside.waiting():
+        if others := len(store.outside.waiting()):
+            output.message(f"Left out: {count(others, 'outside change')} to keep or revert by ID.")
+        elif not numbers and not left_out:
             output.message("Nothing is waiting.")
+    # A change that joined a burst after `pending` showed it has not been reviewed.
+    shown = {it.burst for it in changes if it.shown}
+    if late := {it.key for it in changes if it.burst in shown and not it.shown} - {*keys}:
+        output.message(f"Left out: {count(len(late), 'outside change')} not yet shown.")
+        changes = [it for it in changes if it.key not in late]
     kept = store.outside.keep(changes) if changes else []
     return output.report([*store.inbox.approve(numbers, bulk=args.all), *kept], as_json=args.json)
 
@@ -167,6 +174,7 @@ def history(call: Call) -> None:
     """List who changed what and when, newest first."""
     args, journal = call.args, call.store.history
     call.store.require_person("read the history")
+    call.store.refresh()  # outside changes that need no review are recorded when they are noticed
     if args.trash:
         records = journal.trash()[: args.limit if args.limit > 0 else None]
     else:

@@ -131,6 +131,11 @@ class Catalog:
         self._track([ref for ref in wanted if recheck and ref != SIDE_LINKS])
         return changed
 
+    def resurvey(self) -> None:
+        """Compare every file with what the person last saw, whatever the index has noticed."""
+        self.index_rows("UPDATE places SET surveyed = 0")
+        self.rescan()
+
     def _track(self, refs: Sequence[str] = (), *, survey: bool = False) -> None:
         """Hand what the index saw change to the tracker. Until that succeeds, it stays listed."""
         changed = self.index_rows("SELECT id, ref FROM changed ORDER BY id")
@@ -151,12 +156,12 @@ class Catalog:
                 for name, it in self.locations.items()
                 if name in unsurveyed
             }
+            # Another process may be surveying, and may have passed these files already.
+            done = [(n,) for n, ref in changed if survey or location_of(ref) not in places]
             if changed or any(places.values()):
                 with self.index.db.transaction() as connection:
-                    connection.execute(
-                        "DELETE FROM changed WHERE id <= ?", [changed[-1][0] if changed else 0]
-                    )
-                    marks = [(done, name) for name, done in places.items()]
+                    connection.executemany("DELETE FROM changed WHERE id = ?", done)
+                    marks = [(surveyed, name) for name, surveyed in places.items()]
                     connection.executemany("UPDATE places SET surveyed = ? WHERE name = ?", marks)
 
     @cached_property

@@ -10,7 +10,7 @@ from .catalog import Catalog
 from .database import Database, OtherFormat
 from .errors import FAILURES, explain
 from .locations import Location, Offline
-from .outside.tracker import is_unmounted
+from .outside.tracker import check_online
 from .phrases import age, count
 from .refs import HOME
 from .state import count_outside, count_waiting
@@ -115,12 +115,8 @@ def _probe(folder: str) -> None:
 
 def _check(catalog: Catalog, location: Location, problems: list[str]) -> bool:
     try:
-        location.check()
         with suppress(sqlite3.Error, OtherFormat):  # reported with the queue
-            if is_unmounted(catalog, location):
-                raise Offline(
-                    f"{location.name} is offline: nothing is mounted at {location.address}"
-                )
+            check_online(catalog, location)
     except Offline as error:
         problems.append(str(error))
         return False

@@ -1,7 +1,7 @@
 """The record of every change, with the bytes before and after. The trash is a view of it."""
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from .catalog import Catalog
@@ -11,7 +11,7 @@ from .documents.document import version_of
 from .errors import NotFound, Refused
 from .outside.sightings import plan_sightings
 from .refs import SIDE_LINKS, name_key, stem_of
-from .state import KEEP, OUTSIDE, record_change, set_seen
+from .state import KEEP, OUTSIDE, record_change, record_outside, set_seen
 
 # Text that lost a conflict. It is recorded so that it can be restored, but was never written.
 SET_ASIDE = "set-aside"
@@ -93,11 +93,14 @@ class History:
         author: str,
         undoes: int | None = None,
         also: Callable[[sqlite3.Connection, int], None] | None = None,
+        accepts: Sequence[Step] = (),
     ) -> int:
         """Record the intent. It counts for nothing until `finish`."""
         catalog = self._catalog
         with self._state.transaction() as connection:
             sightings = plan_sightings(connection, catalog, plan)
+            if accepts:
+                record_outside(connection, catalog.clock(), [step.row for step in accepts])
             number = self._record(connection, plan, author, undoes=undoes)
             rows = [(number, *sighting) for sighting in sightings]
             connection.executemany("INSERT INTO sightings VALUES (?, ?, ?, ?, ?)", rows)
@@ -203,13 +206,14 @@ class History:
         sql = "SELECT ref, before, after FROM steps WHERE change = ? ORDER BY position"
         return self._state.rows(sql, [number])
 
-    def decided_sightings(self, number: int) -> dict[str, bytes | None] | None:
-        """For a decision on outside changes, what the person had last seen before it."""
-        sql = """SELECT s.ref, data, s.after IS seen.version FROM sightings s
-            LEFT JOIN blobs ON blobs.version = s.before LEFT JOIN seen ON seen.ref = s.ref
+    def decided_sightings(self, number: int) -> list[tuple[Step, bytes | None]]:
+        """How a decision on outside changes moved each seen copy, and what that copy is now."""
+        sql = """SELECT s.ref, old.data, new.data, now.data FROM sightings s
+            LEFT JOIN blobs old ON old.version = s.before
+            LEFT JOIN blobs new ON new.version = s.after
+            LEFT JOIN seen ON seen.ref = s.ref LEFT JOIN blobs now ON now.version = seen.version
             WHERE change = ? AND decided"""
-        rows = self._state.rows(sql, [number])
-        return {ref: data for ref, data, still in rows if still} if rows else None
+        return [(Step(*row), now) for *row, now in self._state.rows(sql, [number])]
 
     def decided_texts(self, number: int) -> list[str]:
         """What the proposals that a change approved or rejected said."""

@@ -13,13 +13,14 @@ from .documents.document import Document, version_of
 from .documents.entries import comparable, fact_of
 from .documents.side_links import with_side_links_changed
 from .drafts import Drafts
+from .errors import Refused
 from .gate.likeness import facts_in, fingerprint
 from .history import History, Span
 from .outcome import Outcome
 from .phrases import some
 from .refs import SIDE_LINKS, location_of, path_of, ref_of
 from .search.indexer import erase_deleted_text
-from .state import drop_unused_blobs
+from .state import drop_unused_blobs, keep_blob, set_seen
 from .writer import Writer
 
 # A shorter entry, such as "None.", stands in other memories by chance.
@@ -38,16 +39,24 @@ class Purge:
     def _purge(self, ref: str) -> Outcome:
         catalog = self._catalog
         self._history.refuse_old_name(ref)
+        if moved_to := self._state.value("SELECT ref FROM outside WHERE origin = ?", [ref]):
+            raise Refused(f"{ref} was renamed to {moved_to}.")
+        # Until a rename by another program is kept, the memory's past is under its old ref.
+        renamed = "SELECT origin FROM outside WHERE ref = ? AND origin NOT NULL"
+        names = [ref, *self._state.column(renamed, [ref])]
         linking = sorted({link.source for link in catalog.links.incoming(ref)})
         self._delete_file(ref)
-        spans = self._with_merged(self._history.lineage(ref))
+        spans = self._with_merged([it for name in names for it in self._history.lineage(name)])
         # An earlier name may belong to another memory by now.
         refs = [ref, *(span.ref for span in spans if not catalog.exists(span.ref))]
-        versions = self._versions(spans)
+        versions = self._versions(spans, names)
+        listings = self._listings(refs)
         facts = self._facts(versions, refs)
         with self._state.transaction() as connection:
             _erase_proposals(connection, spans, refs, facts, versions)
-            _erase_history(connection, spans, refs, self._listings(refs))
+            _erase_seen(connection, names, listings)
+            _erase_history(connection, spans, refs, listings)
+        catalog.reindex([listing for listing, _ in listings], recheck=True)
         drafts = Drafts(catalog.home)
         for draft in drafts.all():
             if draft.ref in refs or draft.version in versions or _says_only(draft.text, facts):
@@ -104,10 +113,13 @@ class Purge:
                     found += [it for it in self._history.lineage(ref, number) if it not in found]
         return found
 
-    def _versions(self, spans: list[Span]) -> dict[str, bytes]:
+    def _versions(self, spans: list[Span], names: list[str]) -> dict[str, bytes]:
         sql = f"""SELECT version, data FROM steps JOIN blobs ON version IN (before, after)
             WHERE {_IN_SPAN}"""
-        return dict(row for span in spans for row in self._state.rows(sql, span))
+        seen = f"""SELECT version, data FROM seen JOIN blobs USING (version)
+            WHERE ref IN ({marks(names)})"""
+        past = dict(row for span in spans for row in self._state.rows(sql, span))
+        return past | dict(self._state.rows(seen, names))
 
     def _facts(self, versions: dict[str, bytes], refs: list[str]) -> set[str]:
         """Every entry that the memory ever held or was proposed to hold."""
@@ -124,6 +136,8 @@ class Purge:
         live = "SELECT ref FROM memories JOIN texts ON texts.rowid = id WHERE instr(source, ?)"
         past = """SELECT ref FROM steps JOIN blobs ON version IN (before, after)
             WHERE instr(data, ?1)
+            UNION SELECT ref FROM outside JOIN seen USING (ref)
+            JOIN blobs ON blobs.version = seen.version WHERE instr(data, ?1)
             UNION SELECT ref FROM proposals WHERE instr(text, CAST(?1 AS TEXT))"""
         stored = {it for fact in telling for it in self._catalog.index.db.column(live, [fact])}
         recorded = {it for fact in telling for it in self._state.column(past, [fact.encode()])}
@@ -187,6 +201,19 @@ def _erase_proposals(
     connection.execute(f"DELETE FROM declined WHERE ref IN ({marks(refs)})", refs)
 
 
+def _erase_seen(
+    connection: sqlite3.Connection, names: list[str], listings: list[tuple[str, bytes]]
+) -> None:
+    for table in ("outside", "seen"):
+        connection.execute(f"DELETE FROM {table} WHERE ref IN ({marks(names)})", names)
+    # Another program may have taken the line out of an index file, unseen.
+    sql = "SELECT data FROM seen JOIN blobs USING (version) WHERE ref = ?"
+    for listing, link in listings:
+        for (data,) in connection.execute(sql, [listing]).fetchall():
+            kept = b"".join(line for line in data.splitlines(keepends=True) if link not in line)
+            set_seen(connection, listing, keep_blob(connection, kept))
+
+
 def _erase_history(
     connection: sqlite3.Connection,
     spans: list[Span],
@@ -230,8 +257,7 @@ def _erase_history(
             connection.execute("DELETE FROM changes WHERE id = ?", [number])
     mentioning = "UPDATE changes SET detail = '' WHERE kind != 'reject' AND instr(detail || ' ', ?)"
     connection.executemany(mentioning, [(f" {ref}{end}",) for ref in refs for end in " ,"])
-    for table in ("sightings", "outside", "seen"):
-        connection.execute(f"DELETE FROM {table} WHERE ref IN ({marks(refs)})", refs)
+    connection.execute(f"DELETE FROM sightings WHERE ref IN ({marks(refs)})", refs)
     connection.executemany(f"DELETE FROM sightings WHERE {_IN_SPAN}", spans)
     drop_unused_blobs(connection)
 

@@ -7,8 +7,6 @@ from .state import drop_unused_blobs
 if TYPE_CHECKING:
     from .catalog import Catalog
 
-# Measuring the size reads a row for every version, so it is done once in this many changes.
-_MEASURE_EVERY = 200
 _DAY = 86400
 
 
@@ -18,15 +16,24 @@ class Retention:
 
     def apply_if_due(self) -> None:
         state, limits = self._catalog.state, self._catalog.config.history
-        oldest = state.value("SELECT time FROM changes WHERE id = (SELECT min(change) FROM steps)")
-        latest = state.value("SELECT max(id) FROM changes") or 0
-        measured = state.value("SELECT change FROM measured")
+        oldest = state.value("SELECT time FROM changes WHERE finished = 1 ORDER BY id LIMIT 1")
         # A day's grace, so that old changes go in batches.
         expired = oldest is not None and oldest < self._catalog.clock() - (limits.days + 1) * _DAY
-        if expired or latest - measured >= _MEASURE_EVERY:
-            self._apply(latest)
+        # Measuring reads a row for every version, so it waits for growth of a tenth of the limit.
+        allowed, used = limits.megabytes << 20, self._bytes_used()
+        measured, allowed_then = state.rows("SELECT bytes, allowed FROM measured")[0]
+        grown = abs(used - measured) > allowed // 10 or allowed != allowed_then
+        if expired or (used > allowed and grown):
+            self._apply()
 
-    def _apply(self, latest: int) -> None:
+    def _bytes_used(self) -> int:
+        pages, free, size = (
+            self._catalog.state.value(f"PRAGMA {name}")
+            for name in ("page_count", "freelist_count", "page_size")
+        )
+        return (pages - free) * size
+
+    def _apply(self) -> None:
         limits = self._catalog.config.history
         with self._catalog.state.transaction() as connection:
             aged = "SELECT ifnull(max(id), 0) FROM changes WHERE time < ? AND finished"
@@ -34,7 +41,8 @@ class Retention:
                 aged, [self._catalog.clock() - limits.days * _DAY]
             ).fetchone()
             sizes = connection.execute(
-                """SELECT max(change), length(data) FROM steps
+                """SELECT max(change), length(data) FROM (SELECT change, before, after FROM steps
+                    UNION ALL SELECT change, before, after FROM sightings)
                 JOIN blobs ON version IN (before, after) GROUP BY version ORDER BY 1 DESC"""
             )
             room = limits.megabytes << 20
@@ -42,6 +50,8 @@ class Retention:
                 if (room := room - size) < 0:
                     last = max(last, change)
                     break
+            newest = "SELECT ifnull(max(id), 0) FROM changes WHERE finished"
+            (latest,) = connection.execute(newest).fetchone()
             last = min(last, latest - 1)  # the latest change can always be undone
             old = "SELECT id FROM changes WHERE id <= ? AND finished"
             for table in ("steps", "sightings"):
@@ -59,4 +69,5 @@ class Retention:
                 AND id NOT IN (SELECT decided_by FROM proposals WHERE decided_by NOT NULL)"""
             )
             drop_unused_blobs(connection)
-            connection.execute("UPDATE measured SET change = ?", [latest])
+            measured = [self._bytes_used(), limits.megabytes << 20]
+            connection.execute("UPDATE measured SET bytes = ?, allowed = ?", measured)

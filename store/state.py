@@ -64,6 +64,17 @@ CREATE TABLE proposals (
 CREATE INDEX proposals_waiting ON proposals (id) WHERE waiting;
 CREATE INDEX proposals_by_fingerprint ON proposals (fingerprint);
 CREATE INDEX proposals_by_decision ON proposals (decided_by);
+CREATE TABLE declined (
+    change INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE,
+    ref TEXT NOT NULL,
+    fingerprint TEXT NOT NULL,
+    terms TEXT NOT NULL
+);
+CREATE INDEX declined_by_fingerprint ON declined (fingerprint);
+CREATE INDEX declined_by_change ON declined (change)
+"""
+# What outside changes and retention need. A file of this format that lacks them gains them.
+_ADDITIONS = """
 CREATE TABLE sighted (location TEXT PRIMARY KEY, signature TEXT NOT NULL, device INTEGER NOT NULL);
 CREATE TABLE seen (
     ref TEXT PRIMARY KEY, location TEXT NOT NULL, version TEXT NOT NULL
@@ -86,16 +97,8 @@ CREATE TABLE outside (
     origin TEXT,
     shown TEXT
 );
-CREATE TABLE measured (change INTEGER NOT NULL);
-INSERT INTO measured VALUES (0);
-CREATE TABLE declined (
-    change INTEGER NOT NULL REFERENCES changes ON DELETE CASCADE,
-    ref TEXT NOT NULL,
-    fingerprint TEXT NOT NULL,
-    terms TEXT NOT NULL
-);
-CREATE INDEX declined_by_fingerprint ON declined (fingerprint);
-CREATE INDEX declined_by_change ON declined (change)
+CREATE TABLE measured (bytes INTEGER NOT NULL, allowed INTEGER NOT NULL);
+INSERT INTO measured VALUES (0, 0)
 """
 
 
@@ -166,5 +169,28 @@ def record_change(
     return number
 
 
+def record_outside(connection: sqlite3.Connection, time: float, steps: list[StepRow]) -> None:
+    """Put another program's change in the history, with no decision that could be undone."""
+    record_change(connection, time, OUTSIDE, OUTSIDE, KEEP, steps[0][0], steps=steps, finished=True)
+
+
+class _State(Database):
+    def _connect(self) -> sqlite3.Connection:
+        connection = super()._connect()
+        complete = "SELECT 1 FROM sqlite_master WHERE name = 'measured'"
+        try:
+            if not connection.execute(complete).fetchall():
+                connection.execute("BEGIN IMMEDIATE")
+                with connection:
+                    if not connection.execute(complete).fetchall():
+                        for statement in _ADDITIONS.split(";\n"):
+                            connection.execute(statement)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+
 def open_state(home: Home) -> Database:
-    return Database(os.path.join(home.state, "state.db"), _SCHEMA, FORMAT, durable=True)
+    schema = f"{_SCHEMA};\n{_ADDITIONS}"
+    return _State(os.path.join(home.state, "state.db"), schema, FORMAT, durable=True)

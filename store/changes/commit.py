@@ -10,8 +10,9 @@ from filelock import FileLock, Timeout
 
 from ..catalog import Catalog
 from ..errors import FAILURES, MemtuiError, Refused, explain
-from ..history import History
+from ..history import History, Record
 from ..locations import Moved, Offline
+from ..outside.tracker import check_online
 from ..refs import location_of, path_of
 from ..retention import Retention
 from ..state import KEEP
@@ -30,6 +31,8 @@ class Commit:
     # Ref, fingerprint and terms of text that agents must not bring back.
     declines: Sequence[tuple[str, str, str]] = ()
     undoes: int | None = None
+    # An outside change that the plan trims. The history gets it whole, ahead of the plan.
+    accepts: Sequence[Step] = ()
 
 
 class Committer:
@@ -64,6 +67,12 @@ class Committer:
         finally:
             self._lock.release()
 
+    def recover(self) -> None:
+        """Settle a dead writer's change, if there is one. While the lock is held, it lives."""
+        if os.path.exists(self._catalog.home.writing):
+            with suppress(*FAILURES), self.locked(0):
+                pass
+
     def commit(self, commit: Commit) -> int:
         """Call with the lock held. Raises `Moved` if a file changed since it was planned."""
         try:
@@ -78,6 +87,7 @@ class Committer:
             with suppress(*FAILURES):
                 refs = [step.ref for step in commit.plan.steps]
                 self._catalog.reindex([*refs, *(commit.plan.sightings or ())], recheck=True)
+                self._clear_marker()
                 self._retention.apply_if_due()
         self.failure = ""
         return number
@@ -87,11 +97,16 @@ class Committer:
         steps = [] if commit.plan.kind == KEEP else commit.plan.steps
         with ExitStack() as stack:
             for name in sorted({location_of(step.ref) for step in steps}):
+                check_online(self._catalog, self._catalog.locations[name])
                 paths = [path_of(step.ref) for step in steps if location_of(step.ref) == name]
                 stack.enter_context(self._catalog.locations[name].lock(paths))
             os.close(os.open(self._catalog.home.writing, os.O_CREAT | os.O_WRONLY, 0o600))
             number = self._history.begin(
-                commit.plan, commit.author, commit.undoes, self._decision_writer(commit)
+                commit.plan,
+                commit.author,
+                commit.undoes,
+                self._decision_writer(commit),
+                commit.accepts,
             )
             done: list[Step] = []
             try:
@@ -103,8 +118,6 @@ class Committer:
                 # A step that lost a race has put things back itself; any other may be half done.
                 self._roll_back(number, done if isinstance(error, Moved) else steps)
                 raise
-            finally:
-                self._clear_marker()
         return number
 
     def _decision_writer(self, commit: Commit) -> Callable[[sqlite3.Connection, int], None]:
@@ -141,22 +154,25 @@ class Committer:
         for record in self._history.unfinished():
             # In a location that is out of reach every file looks deleted, so the change waits.
             with suppress(Offline):
-                self._settle(record.id)
-        self._clear_marker()
+                self._settle(record)
+        # It may also have died between its last step and the check of its files.
+        if os.path.exists(self._catalog.home.writing):
+            with suppress(*FAILURES):
+                self._catalog.resurvey()
+                self._clear_marker()
 
-    def _settle(self, number: int) -> None:
-        known = self._catalog.locations
-        steps = [it for it in self._history.steps(number) if location_of(it.ref) in known]
+    def _settle(self, record: Record) -> None:
+        known, number = self._catalog.locations, record.id
+        written = [] if record.kind == KEEP else self._history.steps(number)
+        steps = [it for it in written if location_of(it.ref) in known]
         for step in steps:
-            known[location_of(step.ref)].check()
+            check_online(self._catalog, known[location_of(step.ref)])
             known[location_of(step.ref)].clean_up(path_of(step.ref))
         # Steps run in order, so the change is whole if and only if its last one landed.
         if all(_landed(step, self._current(step.ref)) for step in steps[-1:]):
             self._history.finish(number)
         else:
             self._roll_back(number, steps)
-        with suppress(*FAILURES):
-            self._catalog.reindex([step.ref for step in steps], recheck=True)
 
     def _clear_marker(self) -> None:
         if not self._history.unfinished():

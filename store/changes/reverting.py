@@ -17,15 +17,17 @@ def plan_undo(workspace: Workspace, history: History, record: Record) -> Plan:
     if record.kind == SET_ASIDE:
         raise Refused("Text that was set aside was never written, so there is nothing to undo.")
     # Taking back a "keep" puts it in the Inbox again. One that nobody reviewed is reverted.
-    sightings = history.decided_sightings(record.id)
-    steps = [] if record.kind == KEEP and sightings is not None else history.steps(record.id)
+    sightings = {
+        step.ref: seen if step.before == step.after else _reverted(step, seen)
+        for step, seen in history.decided_sightings(record.id)
+    }
+    steps = [] if record.kind == KEEP and sightings else history.steps(record.id)
     for step in reversed(steps):
         workspace.put(step.ref, _reverted(step, workspace.data(step.ref)))
     workspace.origins = {step.origin: step.ref for step in steps if step.origin}
     ref = next((step.origin for step in steps if step.origin), record.ref)
-    return Plan(
-        "undo", ref, workspace.steps(), f"({record.verb}, change {record.id})", sightings=sightings
-    )
+    detail = f"({record.verb}, change {record.id})"
+    return Plan("undo", ref, workspace.steps(), detail, sightings=sightings or None)
 
 
 def _reverted(step: Step, current: bytes | None) -> bytes | None:

@@ -16,15 +16,13 @@ from ..documents.document import Document, version_of
 from ..errors import FAILURES, Conflict, NotFound, Refused
 from ..gate.judge import content_reasons
 from ..gate.screening import find_instructions
-from ..locations import Offline
 from ..outcome import Outcome, outcome_of
+from ..phrases import count
 from ..state import KEEP, OUTSIDE
 from ..writer import Writer
 from .parts import Part, parts_of, without_parts
-from .tracker import is_unmounted
+from .tracker import ABSENCE_SECONDS, Tracker, is_online
 
-# An editor that saves by rename leaves no file for a moment.
-_ABSENCE_SECONDS = 0.25
 _LEAST_IN_A_BURST = {"deleted": 3, "created": 5, "changed": 5, "renamed": 5}
 _MOST_SCREENED = 64 * 1024
 
@@ -38,6 +36,7 @@ class OutsideChange(NamedTuple):
     time: float
     kind: str
     origin: str | None
+    version: str | None
     shown: str | None
     burst: str = ""
 
@@ -63,7 +62,7 @@ class OutsideReview:
     steps: list[Step]
     dialect: str
 
-    @property
+    @cached_property
     def shown(self) -> str:
         return hashlib.sha256(repr([step.row for step in self.steps]).encode()).hexdigest()
 
@@ -71,14 +70,16 @@ class OutsideReview:
         return Document(self.change.ref, data or b"", dialect=self.dialect)
 
     @cached_property
+    def seen(self) -> Document:
+        return self._side(self.steps[-1].before)
+
+    @cached_property
     def current(self) -> Document:
         return self._side(self.steps[0].after)
 
     @cached_property
     def parts(self) -> list[Part]:
-        if self.change.kind not in ("changed", "created"):
-            return []
-        return parts_of(self._side(self.steps[0].before), self.current)
+        return [] if self.steps[0].after is None else parts_of(self.seen, self.current)
 
     @cached_property
     def warnings(self) -> list[str]:
@@ -100,15 +101,17 @@ class OutsideChanges:
         """Oldest first. An offline location has none, and an agent sees none."""
         if self._catalog.agent:
             return []
+        self._writer.committer.recover()
         self._catalog.refresh()
+        if not self._catalog.watched:  # a watcher's first scan may still be running
+            with suppress(*FAILURES):
+                Tracker(self._catalog).survey_unsighted()
         changes = self._listed()
         now = self._catalog.clock()
         if fresh := [
-            it for it in changes if it.kind == "deleted" and 0 <= now - it.time < _ABSENCE_SECONDS
+            it for it in changes if it.kind == "deleted" and 0 <= now - it.time < ABSENCE_SECONDS
         ]:
-            time.sleep(
-                min(_ABSENCE_SECONDS, _ABSENCE_SECONDS - (now - max(it.time for it in fresh)))
-            )
+            time.sleep(ABSENCE_SECONDS - (now - max(it.time for it in fresh)))
             self._catalog.reindex([it.ref for it in fresh], recheck=True)
             self._catalog.refresh()
             changes = self._listed()
@@ -118,7 +121,7 @@ class OutsideChanges:
         rows = self._state.rows(
             """SELECT id, ref, o.location, time, CASE WHEN origin NOT NULL THEN 'renamed'
                 WHEN o.version IS NULL THEN 'deleted' WHEN seen.version IS NULL THEN 'created'
-                ELSE 'changed' END, origin, shown
+                ELSE 'changed' END, origin, o.version, shown
             FROM outside o LEFT JOIN seen USING (ref)
             WHERE ref NOT IN (SELECT origin FROM outside WHERE origin NOT NULL) ORDER BY id"""
         )
@@ -133,10 +136,8 @@ class OutsideChanges:
         ]
 
     def _is_online(self, name: str) -> bool:
-        with suppress(Offline, KeyError):
-            self._catalog.locations[name].check()
-            return not is_unmounted(self._catalog, self._catalog.locations[name])
-        return False
+        location = self._catalog.locations.get(name)
+        return location is not None and is_online(self._catalog, location)
 
     def select(self, keys: Sequence[str]) -> list[OutsideChange]:
         """By key, such as `o7`, or a whole burst by its name."""
@@ -149,10 +150,9 @@ class OutsideChanges:
         return [it for it in waiting if it.key in wanted or it.burst in wanted]
 
     def review(self, change: OutsideChange) -> OutsideReview:
-        workspace, sql = (
-            Workspace(self._catalog, OUTSIDE),
-            "SELECT data FROM seen JOIN blobs USING (version) WHERE ref = ?",
-        )
+        self._catalog.require_person("review outside changes")
+        workspace = Workspace(self._catalog, OUTSIDE)
+        sql = "SELECT data FROM seen JOIN blobs USING (version) WHERE ref = ?"
         steps = [
             Step(ref, self._state.value(sql, [ref]), workspace.data(ref), origin)
             for ref, origin in [(change.ref, change.origin), (change.origin, None)]
@@ -188,21 +188,22 @@ class OutsideChanges:
 
         def work() -> Outcome:
             review, ref = self._checked(change, shown), change.ref
+            if not review.parts:
+                raise Refused(f"The change to {ref} has no parts; keep or revert all of it.")
             if not all(1 <= number <= len(review.parts) for number in dropped):
-                raise Refused(f"The change to {ref} has {len(review.parts)} parts.")
-            layout, now = self._catalog.location_for(ref).layout, self._catalog.clock()
-            text = without_parts(
-                review.current,
-                review.parts,
-                set(dropped),
-                lambda text, entry: layout.extended(text, entry, now, by_person=False),
-            )
+                raise Refused(f"The change to {ref} has {count(len(review.parts), 'part')}.")
+            if not dropped:
+                return self._writer.commit(self._commit([review], revert=False))
+            text = without_parts(review.seen, review.current, set(dropped))
+            data = None if change.kind == "created" and not text.strip() else text.encode()
             workspace = Workspace(self._catalog, self._catalog.author)
-            workspace.put(ref, text)
-            if workspace.steps() and workspace.steps()[0].before != review.current.data:
+            if workspace.data(ref) != review.current.data:
                 raise _changed_again(ref)
-            plan = Plan("revert", ref, workspace.steps(), "in part", sightings={ref: text.encode()})
-            return self._writer.commit(Commit(plan, self._catalog.author))
+            workspace.put(ref, data)
+            workspace.check_owners()
+            sightings = {step.ref: step.after for step in review.steps} | {ref: data}
+            plan = Plan("revert", ref, workspace.steps(), "in part", sightings=sightings)
+            return self._writer.commit(Commit(plan, self._catalog.author, accepts=review.steps))
 
         return replace(self._writer.as_person("review outside changes", work), id=change.key)
 
@@ -210,7 +211,12 @@ class OutsideChanges:
         review = self.review(change)
         if all(step.before == step.after for step in review.steps):
             raise Refused(f"{change.ref} is as you last saw it, so there is nothing to decide.")
-        if (shown or change.shown) not in (None, review.shown):
+        if shown := shown or change.shown:
+            unchanged = shown == review.shown
+        else:
+            now = review.steps[0].after
+            unchanged = change.version == (None if now is None else version_of(now))
+        if not unchanged:
             raise _changed_again(change.ref)
         return review
 
