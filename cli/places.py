@@ -14,7 +14,7 @@ from .parsing import Call, argument, command
 _LAYOUT = argument(
     "--layout", metavar="L", choices=list(LAYOUTS), help="whose conventions it follows: %(choices)s"
 )
-_MOST_NAMED = 10
+_MOST_NAMED = 30
 
 
 def _meter_json(meter: Meter) -> dict[str, object]:
@@ -32,9 +32,9 @@ def _meter_lines(found: list[Meter]) -> list[str]:
     lines = [f"{'!' if it.load.over else ' '} {it.ref}: {it.load} in every session" for it in found]
     unloaded = next((meter.unloaded for meter in found if meter.unloaded), list[str]())
     lines += [f"  not loaded: {line[:100]}" for line in unloaded[:_MOST_NAMED]]
-    return lines + [f"  and {len(unloaded) - _MOST_NAMED:,} more lines"] * (
-        len(unloaded) > _MOST_NAMED
-    )
+    if len(unloaded) > _MOST_NAMED:
+        lines.append(f"  and {count(len(unloaded) - _MOST_NAMED, 'more line')}")
+    return lines
 
 
 @command("locations")
@@ -94,6 +94,8 @@ def import_folder(call: Call) -> int:
         return output.DONE
     output.lines(one_line(f"{path} → {ref}") for path, ref in report.imported.items())
     output.lines(one_line(f"{path} skipped: {why}") for path, why in sorted(report.skipped.items()))
+    for note in report.outcome.reasons:
+        output.message(one_line(note))
     verb = "would import" if args.dry_run else "imported"
     output.lines(
         [f"{verb} {count(len(report.imported), 'memory')}, skipped {len(report.skipped):,}"]

@@ -1,39 +1,40 @@
 """Find the folders in which agents already keep memories."""
 
 import os
+from collections.abc import Iterator
 
 from .config import Config
 from .layouts import LAYOUTS, Layout, Sighted
+from .layouts.base import expanded, subfolders
 from .refs import SUFFIXES
 
 
-def new_folders(config: Config) -> list[tuple[Layout, Sighted]]:
+def _candidates() -> Iterator[tuple[Layout, Sighted]]:
+    for layout in LAYOUTS.values():
+        for name, path in layout.discover():
+            if os.path.isabs(path) and path.isprintable():
+                yield layout, Sighted(name, os.path.normpath(path))
+
+
+def new_folders(config: Config, home: str = "") -> list[tuple[Layout, Sighted]]:
     """Those that hold a memory, and are neither attached nor hidden. This runs at every start."""
     if not config.discovery.enabled:
         return []
-    known = {it.path for it in config.locations.values()} | {
-        *map(os.path.expanduser, config.discovery.hidden)
-    }
+    known = {it.path for it in config.locations.values()}
+    known.update(map(expanded, [*config.discovery.hidden, home]))
+    unknown = [
+        (layout, sighted)
+        for layout, sighted in _candidates()
+        if sighted.path not in known and _holds_any(layout, sighted.path)
+    ]
+    # A folder that is reached by two paths, or lies inside another location, is not new.
+    taken = [real_root(path) for path in known if path] if unknown else []
     found: list[tuple[Layout, Sighted]] = []
-    for layout in LAYOUTS.values():
-        for name, path in layout.discover():
-            path = os.path.normpath(path)
-            if (
-                path not in known
-                and os.path.isabs(path)
-                and path.isprintable()
-                and _holds_any(layout, path)
-            ):
-                known.add(path)
-                found.append((layout, Sighted(name, path)))
-    if found:
-        # A folder that is reached by two paths, or lies inside another location, is not new.
-        taken = [real_root(path) for path in known - {it.path for _, it in found}]
-        for layout, sighted in list(found):
-            if any(overlap(real_root(sighted.path), other) for other in taken):
-                found.remove((layout, sighted))
-            else:
-                taken.append(real_root(sighted.path))
+    for layout, sighted in unknown:
+        root = real_root(sighted.path)
+        if not any(overlap(root, other) for other in taken):
+            taken.append(root)
+            found.append((layout, sighted))
     return found
 
 
@@ -59,10 +60,20 @@ def overlap(first: str, second: str) -> bool:
     return inner.startswith(outer) and f"{os.sep}." not in inner[len(outer) - 1 :]
 
 
-def likely_layout(folder: str) -> Layout:
-    """The layout of the product that keeps its memories in this very folder, or plain Markdown."""
+def sighting_of(folder: str) -> tuple[Layout, Sighted] | None:
+    """The product that keeps its memories in this very folder, if any does."""
     wanted = real_root(folder)
-    owners = (
-        it for it in LAYOUTS.values() for _, path in it.discover() if real_root(path) == wanted
-    )
-    return next(owners, LAYOUTS["markdown"])
+    return next((it for it in _candidates() if real_root(it[1].path) == wanted), None)
+
+
+def likely_layout(folder: str) -> Layout:
+    sighting = sighting_of(folder)
+    return sighting[0] if sighting else LAYOUTS["markdown"]
+
+
+def holds_a_repository(folder: str, depth: int = 3) -> bool:
+    if os.path.exists(os.path.join(folder, ".git")):
+        return True
+    inner = (os.path.join(folder, name) for name in subfolders(folder) if depth)
+    real = (path for path in inner if os.path.isdir(path) and not os.path.islink(path))
+    return any(holds_a_repository(path, depth - 1) for path in real)

@@ -2,18 +2,20 @@
 
 import os
 import re
+from collections import Counter
 from dataclasses import dataclass, field
 
 from .catalog import Catalog
 from .changes.commit import Commit
-from .changes.copying import put_pieces
+from .changes.copying import described, name_for_copy, put_pieces
+from .changes.listing import add_to_index
 from .changes.moving import pieces_of
-from .changes.naming import is_standing
+from .changes.naming import is_standing, name_base, slug, usable_name
 from .changes.plan import Plan, Workspace
 from .config import Attachment
 from .discovery import likely_layout, real_root
 from .documents.document import Document
-from .documents.entries import comparable, fact_of
+from .documents.entries import BULLET, SEPARATOR, STAMP, comparable, fact_of
 from .errors import Refused
 from .gate.judge import content_reasons
 from .gate.likeness import fingerprint
@@ -26,8 +28,10 @@ from .phrases import count
 from .refs import HOME, ref_of, stem_of
 from .writer import Writer
 
-# A hint in brackets, or a label with no value, as fresh files have them.
-_TEMPLATE = re.compile(r"_?\(.*\)_?|\*\*[^*]+\*\*:?\s*(?:_?\(.*\)_?)?|<!--.*-->", re.DOTALL)
+_HINT = r"_?\([^()]*\)_?"
+_EMPTY_LABEL = rf"\*\*[^*]+(?::\*\*|\*\*:)\s*(?:{_HINT})?"
+_COMMENT = r"(?s)<!--(?:(?!-->).)*-->"
+_POINTER = r"\[[^\]]*\]\([^)]*\.md\)[^\n]*"
 
 
 @dataclass
@@ -61,9 +65,9 @@ class Import:
         for path in sorted(self._source.scan()):
             if stored := self._source.read(path):
                 memory = Memory(ref_of(self._source.name, path), self._source, stored)
-                if reason := memory.read_only or " ".join(
-                    content_reasons(memory.text.lstrip("\ufeff"), "It")
-                ):
+                # Its path becomes its name, so that must be clean too.
+                text = f"{path}\n{memory.text.removeprefix(chr(0xFEFF))}"
+                if reason := memory.read_only or " ".join(content_reasons(text, "It")):
                     self._refused[path] = reason
                 else:
                     self._memories.append((path, memory))
@@ -90,63 +94,47 @@ class Import:
         return self._writer.attempt(lambda: self._run(dry_run))
 
     def _run(self, dry_run: bool) -> Report:
-        workspace, report = (
-            Workspace(self._catalog, self._catalog.author),
-            Report(skipped=dict(self._refused)),
-        )
+        workspace = Workspace(self._catalog, self._catalog.author)
+        report = Report(skipped=dict(self._refused))
         holders = self._holders()
         for path, memory in self._memories:
             try:
                 with workspace.all_or_nothing():
                     report.imported[path] = self._add(workspace, path, memory, holders)
             except Refused as refusal:
-                report.imported.pop(path, None)
                 report.skipped[path] = str(refusal)
         if refs := list(dict.fromkeys(report.imported.values())):
-            detail = (
-                f"and {count(len(refs) - 1, 'other')} " * (len(refs) > 1)
-                + f"from {self._source.name}"
-            )
-            plan = Plan("import", refs[0], workspace.steps(), detail)
+            add_to_index(workspace, *filter(workspace.is_new, refs))
+            others = f"and {count(len(refs) - 1, 'other')} " if len(refs) > 1 else ""
+            detail = f"{others}from {self._source.name}"
+            plan = Plan("import", refs[0], workspace.steps(), detail, workspace.notes)
             report.outcome = self._writer.commit(Commit(plan, self._catalog.author), dry_run)
         return report
 
     def _holders(self) -> dict[str, str]:
-        """Each entry that the target location holds, with the memory that holds it."""
-        dialect = self._catalog.locations[self._into].layout.dialect
+        """Each line that the target location holds, with a memory that holds it."""
         sql = "SELECT ref, source FROM memories JOIN texts ON texts.rowid = id WHERE location = ?"
         holders: dict[str, str] = {}
         for ref, text in self._catalog.index_rows(sql, [self._into]):
-            holders.update(
-                (fact, ref) for fact in _facts(Document(ref, text.encode(), dialect=dialect).body)
-            )
+            holders.update((fact, ref) for fact in _facts(Document(ref, text.encode()).body))
         return holders
 
     def _add(self, workspace: Workspace, path: str, memory: Memory, holders: dict[str, str]) -> str:
-        entries = [entry.text for entry in memory.entries]
-        if path == self._source.layout.index_file:
-            # Its lines only point at the other files. Anything else in it is a fact.
-            entries = [
-                text for text in entries if not re.match(r"\[[^\]]*\]\([^)]*\.md\)", fact_of(text))
-            ]
-        if not (entries := [text for text in entries if not _TEMPLATE.fullmatch(fact_of(text))]):
+        entries = [it.text for it in memory.entries if _says_something(path, it.text)]
+        if not entries:
             raise Refused("It is empty, a template or only an index.")
         new = [text for text in entries if not _facts(text) <= holders.keys()]
         if not new:
-            raise Refused(
-                f"It is already in {holders[min(_facts(entries[0]))]}."
-                if _facts(entries[0])
-                else "It is empty."
-            )
-        if not (new := [text for text in new if not self._queue.declined(fingerprint(text))]):
-            raise Refused("You forgot or rejected what it says.")
-        target = self._target_for(memory, entries, holders)
+            raise Refused(f"It is already in {_by_share(entries, holders)[0]}.")
+        target = self._target_for(workspace, memory, entries, holders)
         # A new memory is copied whole, even where a line of it also stands in another.
-        wanted = (
-            new if target else [it for it in entries if not self._queue.declined(fingerprint(it))]
-        )
+        wanted = self._not_declined(new if target else entries)
         left_out = {comparable(entry.text) for entry in memory.entries} - {*map(comparable, wanted)}
-        pieces = pieces_of(memory, left_out)
+        pieces = described(workspace, memory, pieces_of(memory, left_out), self._into, target)
+        # A piece may have become a single entry, and been forgotten as one.
+        pieces = self._not_declined(pieces)
+        if not pieces or set(wanted).isdisjoint(new):
+            raise Refused("You forgot or rejected what it says.")
         ref = put_pieces(
             workspace, memory, pieces, self._into, target, whole=True, project=self._source.project
         )
@@ -154,20 +142,47 @@ class Import:
         holders |= {fact: ref for text in wanted for fact in _facts(text) if fact not in holders}
         return ref
 
+    def _not_declined(self, texts: list[str]) -> list[str]:
+        """Text may have been forgotten as it stands, or as the target's format had written it."""
+        layout = self._catalog.locations[self._into].layout
+
+        def is_declined(text: str) -> bool:
+            converted = layout.extended("\n", text, 0, by_person=False)
+            return any(map(self._queue.declined, {fingerprint(text), fingerprint(converted)}))
+
+        return [text for text in texts if not is_declined(text)]
+
     def _target_for(
-        self, memory: Memory, entries: list[str], holders: dict[str, str]
+        self, workspace: Workspace, memory: Memory, entries: list[str], holders: dict[str, str]
     ) -> str | None:
         """The memory to add to: a fixed file, or one that an earlier import made of this source."""
         if catch_all := self._catalog.locations[self._into].layout.catch_all:
             return ref_of(self._into, catch_all)
         if self._into == HOME and is_standing(day := f"daily/{stem_of(memory.ref)}"):
             return day
-        wanted = re.sub(r"[\W_]+", "-", stem_of(memory.ref).casefold()).strip("-")[:40]
-        earlier = (holders.get(fact) for text in entries for fact in _facts(text))
-        return next((ref for ref in earlier if ref and wanted in stem_of(ref)), None)
+        name = usable_name(workspace, self._into, name_for_copy(memory.ref))
+        copies = re.compile(rf"{re.escape(slug(name))}|{re.escape(name_base(name))}-\d+")
+        earlier = (ref for ref in _by_share(entries, holders) if copies.fullmatch(stem_of(ref)))
+        return next((ref for ref in earlier if not workspace.is_new(ref)), None)
+
+
+def _says_something(path: str, entry: str) -> bool:
+    """Not if it is a hint or an empty label, as fresh files have them, or a line of an index."""
+    empty = [_HINT, _COMMENT]
+    if BULLET.match(entry):
+        empty.append(_EMPTY_LABEL)
+    if path == "MEMORY.md":
+        empty.append(_POINTER)
+    return bool(_facts(entry)) and not any(re.fullmatch(it, fact_of(entry)) for it in empty)
+
+
+def _by_share(entries: list[str], holders: dict[str, str]) -> list[str]:
+    """The memories that hold any line of these entries, the one with most first."""
+    facts = sorted(fact for text in entries for fact in _facts(text))
+    return [ref for ref, _ in Counter(holders[it] for it in facts if it in holders).most_common()]
 
 
 def _facts(text: str) -> set[str]:
     """What a text says, line by line, so that it compares equal in every layout's format."""
-    lines = (line for line in text.splitlines() if not line.lstrip().startswith(("#", "§", "<!--")))
-    return {fact for line in lines if (fact := comparable(line))}
+    lines = (line for line in text.splitlines() if not STAMP.match(line))
+    return set(map(comparable, lines)) - {"", SEPARATOR}

@@ -1,16 +1,18 @@
 """Change `config.toml`, keeping its comments and order: settings, attach and detach."""
 
 import os
+import re
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, cast
 
 import tomlkit
+from tomlkit.items import Comment, InlineTable, Table
 
 from .catalog import Catalog
 from .changes.commit import Committer
 from .changes.naming import slug
-from .config import ConfigError, Project, load_config, parse_config, read_config_bytes
-from .discovery import likely_layout, new_folders, overlap, real_root
+from .config import Attachment, ConfigError, Project, load_config, parse_config, read_config_bytes
+from .discovery import holds_a_repository, new_folders, overlap, real_root, sighting_of
 from .errors import NotFound, Refused
 from .layouts import LAYOUTS, Layout
 from .locations.swap import write_file
@@ -18,6 +20,9 @@ from .outside.tracker import forget_location
 from .projects import detect_project
 from .refs import HOME
 from .state import drop_unused_blobs
+
+# Marks a heading to leave out, as tomlkit can only remove a table together with its comments.
+_REMOVED = "memtui: this heading is removed"
 
 
 class Settings:
@@ -115,30 +120,33 @@ class Settings:
 
         def change(document: Any) -> None:
             others, root = dict(self._catalog.locations), real_root(folder)
-            same = next(
-                (it for it in others.values() if it.name != HOME and real_root(it.address) == root),
-                None,
-            )
-            kind = LAYOUTS[layout] if layout else same.layout if same else likely_layout(folder)
-            if same:
-                del others[same.name], document["locations"][same.name]
-            chosen = name or (same.name if same else _free_name(_base_name(folder), others))
+            same = [it for it in others if it != HOME and real_root(others[it].address) == root]
+            old_name = same[0] if same else None
+            others = {it: others[it] for it in others if it != old_name}
             for other in others.values():
                 if overlap(root, real_root(other.address)):
                     raise Refused(f"{folder} overlaps {other.name} ({other.address}).")
-                if other.name.casefold() == chosen.casefold():
-                    raise Refused(f"The name {chosen} is taken. Choose another with --as.")
-            kept = (
-                self._catalog.config.locations[same.name]._asdict()
-                if same
-                else self._entry(document, kind, folder)
-            )
-            wanted = {
-                "path": folder,
-                "layout": kind.name,
-                "share": share or kept.get("share", False),
-            }
-            _locations(document)[chosen] = {**kept, **wanted}
+                if name and other.name.casefold() == name.casefold():
+                    raise Refused(f"The name {name} is taken. Choose another with --as.")
+            if old_name:
+                chosen, entry = name or old_name, _locations(document)[old_name]
+            else:
+                kind, (wanted, _) = sighting_of(folder) or (
+                    LAYOUTS["markdown"],
+                    (_base_name(folder), ""),
+                )
+                wanted, entry = self._entry(
+                    document, LAYOUTS[layout] if layout else kind, wanted, folder
+                )
+                chosen = name or _free_name(wanted, others)
+            if layout:
+                entry["layout"] = layout
+            if share:
+                entry["share"] = True
+            if chosen != old_name:
+                if old_name:
+                    del _locations(document)[old_name]
+                _add_table(document, "locations", chosen, entry)
             attached.append(chosen)
 
         self._edit(change)
@@ -146,30 +154,34 @@ class Settings:
 
     def attach_discovered(self) -> None:
         def change(document: Any) -> None:
-            taken, home = set(self._catalog.locations), real_root(self._catalog.home.root)
-            for layout, (name, folder) in new_folders(self._catalog.config):
-                if not overlap(home, real_root(folder)):
-                    entry = self._entry(document, layout, folder)
-                    name = _free_name(
-                        f"{layout.name}-{entry['project']}" if "project" in entry else name, taken
-                    )
-                    _locations(document)[name] = entry
-                    taken.add(name)
+            catalog, taken = self._catalog, set(self._catalog.locations)
+            for layout, sighted in new_folders(catalog.config, catalog.home.root):
+                wanted, entry = self._entry(document, layout, *sighted)
+                taken.add(name := _free_name(wanted, taken))
+                _add_table(document, "locations", name, entry)
 
         self._edit(change)
 
-    def _entry(self, document: Any, layout: Layout, folder: str) -> dict[str, object]:
+    def _entry(
+        self, document: Any, layout: Layout, name: str, folder: str
+    ) -> tuple[str, dict[str, object]]:
+        """The best name for a new location, and its settings."""
         entry: dict[str, object] = {"path": folder, "layout": layout.name}
-        project = layout.project_folder(folder)
-        # Work in the user's own folder belongs to no project.
-        if project and real_root(project) != real_root(os.path.expanduser("~")):
-            entry["project"] = name = detect_project(self._catalog.config, project)
-            if not name:
-                # Outside git, only a mapping lets recall know this project when it is in it.
-                projects = document.setdefault("projects", tomlkit.table(is_super_table=True))
-                entry["project"] = name = _free_name(os.path.basename(project), list(projects))
-                projects[name] = {"folders": [project]}
-        return entry
+        work = layout.project_folder(folder)
+        # Work in the user's own folder, or above it, belongs to no project.
+        user = real_root(os.path.expanduser("~"))
+        if not work or not work.isprintable() or user.startswith(real_root(work)):
+            return name, entry
+        project = detect_project(self._catalog.config, work)
+        if not project:
+            # Outside git, only a mapping lets recall know this project when it is in it.
+            # But a mapping outranks git, and would swallow every repository beneath it.
+            if holds_a_repository(work):
+                return f"{layout.name}-{os.path.basename(work)}", entry
+            tied = (it.get("project", "") for it in document.get("locations", {}).values())
+            project = _free_name(os.path.basename(work), [*document.get("projects", {}), *tied])
+            _add_table(document, "projects", project, {"folders": [work]})
+        return f"{layout.name}-{project}", {**entry, "project": project}
 
     def detach(self, name: str) -> None:
         """Stop showing a location, for good. None of its files is touched."""
@@ -181,14 +193,11 @@ class Settings:
                 raise NotFound(
                     "The home cannot be detached." if name == HOME else f"{name} is not attached."
                 )
-            del document["locations"][name]
-            path = config.locations[name].path
-            if (config.locations[name].layout, likely_layout(path).name) != (
-                "markdown",
-                "markdown",
-            ):
-                hidden = dict.fromkeys([*config.discovery.hidden, path])
-                document.setdefault("discovery", tomlkit.table())["hidden"] = list(hidden)
+            _remove_location(document, name)
+            path, layout = config.locations[name].path, config.locations[name].layout
+            if (layout != "markdown" or sighting_of(path)) and path not in config.discovery.hidden:
+                discovery = document.setdefault("discovery", tomlkit.table())
+                discovery.setdefault("hidden", tomlkit.array()).append(path)
 
         self._edit(change)
         with self._catalog.state.transaction() as connection:
@@ -199,11 +208,13 @@ class Settings:
         path = self._catalog.home.config
         with self._committer.locked():
             document = self._document()
+            before = document.as_string()
             change(document)
-            data = document.as_string().encode(errors="surrogateescape")
-            load_config(path, data)
-            write_file(os.path.realpath(path), data)
-            self._catalog.reload_config()
+            if (after := _text_of(document)) != before:
+                data = after.encode(errors="surrogateescape")
+                load_config(path, data)
+                write_file(os.path.realpath(path), data)
+                self._catalog.reload_config()
 
 
 def _path(key: str) -> list[str]:
@@ -216,6 +227,38 @@ def _locations(document: Any) -> Any:
     return document.setdefault("locations", tomlkit.table(is_super_table=True))
 
 
+def _add_table(document: Any, section: str, name: str, values: Any) -> None:
+    if isinstance(document.get(section), Table | InlineTable) and not _is_dotted(document, section):
+        document[section][name] = values
+        return
+    # Among dotted keys a heading would capture the keys after it, so this goes at the very end.
+    parent = tomlkit.table(is_super_table=True)
+    parent[name] = values
+    document.append(section, parent)
+
+
+def _is_dotted(document: tomlkit.TOMLDocument, section: str) -> bool:
+    return any(key and key.key == section and key.is_dotted() for key, _ in document.body)
+
+
+def _remove_location(document: Any, name: str) -> None:
+    """Lines of comment stay, since those at a table's end speak of whatever comes next."""
+    table = _locations(document)[name]
+    has_heading = isinstance(table, Table) and not table.is_super_table()
+    if has_heading and any(isinstance(item, Comment) for _, item in table.value.body):
+        for key in Attachment._fields:
+            if key in table:
+                del table[key]
+        table.comment(_REMOVED)
+    else:
+        del _locations(document)[name]
+
+
+def _text_of(document: tomlkit.TOMLDocument) -> str:
+    lines = document.as_string().splitlines(keepends=True)
+    return "".join(line for line in lines if _REMOVED not in line)
+
+
 def _base_name(folder: str) -> str:
     parent, base = os.path.split(folder)
     return (
@@ -224,6 +267,7 @@ def _base_name(folder: str) -> str:
 
 
 def _free_name(wanted: str, taken: Collection[str]) -> str:
-    used, base = {name.casefold() for name in taken}, slug(wanted)
+    # A slug may hold combining marks, which a name in the settings may not.
+    used, base = {name.casefold() for name in taken}, slug(re.sub(r"[^\w-]", "", slug(wanted)))
     numbered = (f"{base}-{number}" for number in range(2, len(used) + 2))
     return next(name for name in (base, *numbered) if name not in used)

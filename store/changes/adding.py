@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..actor import PERSON
 from ..config import category_key
-from ..documents.document import TYPES, Document, checked_type
+from ..documents.document import PROJECT_TAG, TYPES, Document, checked_type, project_of
 from ..documents.entries import with_entry
 from ..documents.header_edit import with_item, with_value, with_values
 from ..documents.lines import ended, line_end_of, with_line_ends
@@ -14,8 +14,15 @@ from ..layouts import NewMemory
 from ..refs import HOME, folder_of, is_daily, location_of, path_of, ref_of, stem_of
 from . import linking
 from .kinds import Append, Correct, Create, Labels, Link
-from .listing import add_to_index
-from .naming import free_name, is_standing, name_from_text, name_holder, slug, split_name
+from .naming import (
+    free_name,
+    is_standing,
+    name_from_text,
+    name_holder,
+    slug,
+    split_name,
+    usable_name,
+)
 from .plan import Workspace
 
 
@@ -65,23 +72,22 @@ def create(
         wanted = stem_of(change.ref) if pinned else wanted
     layout = workspace.catalog.locations[location].layout
     if layout.catch_all:
-        ref = ref_of(location, layout.catch_all)
+        named = f"{name.upper()}.md"
+        ref = ref_of(location, named if named in layout.fixed_files else layout.catch_all)
         append(workspace, Append(ref, given.body), stated=stated)
         return ref
     ref, chosen = free_name(workspace, location, folder, wanted)
     if name and chosen != name:
-        workspace.notes.append(f"The name {name} is taken, so this memory is {ref}.")
+        why = "taken" if usable_name(workspace, location, name) == name else "not allowed there"
+        workspace.notes.append(f"The name {name} is {why}, so this memory is {ref}.")
     body = ended(with_line_ends(given.body.lstrip("\r\n"), "\n"), "\n")
     described = " ".join(change.description.split()) or given.description
-    tags, by_person = (
-        [*checked_tags(change.tags), *given.tags],
-        stated and workspace.author == PERSON,
-    )
+    tags = list(dict.fromkeys([*checked_tags(change.tags), *given.tags]))
+    kind, by_person = change.type or given.type, stated and workspace.author == PERSON
     theirs = layout.new_text(
-        NewMemory(stem_of(ref), body, described, change.type or given.type, tags, by_person)
+        NewMemory(stem_of(ref), chosen, body, described, kind, tags, by_person)
     )
     workspace.write(ref, theirs or _labelled(workspace, ref, change.text, chosen, change))
-    add_to_index(workspace, ref)
     return ref
 
 
@@ -95,7 +101,7 @@ def append(workspace: Workspace, change: Append, *, stated: bool = True) -> None
         workspace.write(ref, _labelled(workspace, ref, text, stem_of(ref), Labels()))
         return
     layout = workspace.catalog.location_for(ref).layout
-    absent = workspace.data(ref) is None and path_of(ref) == layout.catch_all
+    absent = workspace.data(ref) is None and path_of(ref) in layout.fixed_files
     document = Document(ref, b"") if absent else workspace.editable(ref)
     by_person = stated and workspace.author == PERSON
     text = layout.extended(document.text, change.text, now, by_person=by_person)
@@ -120,7 +126,12 @@ def correct(workspace: Workspace, change: Correct) -> str:
             category=new.category or old.category,
             tags=new.tags or old.tags,
         )
+    place = workspace.catalog.location_for(change.ref)
+    if place.project and not project_of([*new.tags, *Document("", new.text.encode()).tags]):
+        new = replace(new, tags=[*new.tags, PROJECT_TAG + place.project])
     beside = location_of(change.ref) == HOME and folder_of(change.ref)
     ref = create(workspace, new, near=change.ref if beside else None)
     linking.link(workspace, Link(change.ref, "EVOLVED_INTO", ref, 0.9))
+    if place.layout.name != "markdown":
+        workspace.notes.append(f"{place.layout.owner} still reads {change.ref}; edit or forget it.")
     return ref

@@ -2,17 +2,17 @@
 
 import re
 
-from ..documents.document import PROJECT_TAG, TYPES, Document
-from ..documents.entries import STAMP, comparable, without_entry
+from ..documents.document import PROJECT_TAG, TYPES, Document, project_of
+from ..documents.entries import STAMP, comparable, find_entries, without_entry
 from ..documents.lines import split_lines
 from ..errors import Refused
 from ..phrases import count
-from ..refs import HOME, folder_of, location_of, ref_of, stem_of
+from ..refs import HOME, folder_of, location_of, name_key, ref_of, stem_of
 from . import adding, moving
 from .kinds import Append, Copy, Create
 from .linking import add_link, links_from
 from .listing import remove_from_index
-from .naming import is_standing
+from .naming import DEFAULT_FOLDER, is_standing
 from .plan import Workspace
 
 # Claude Code's types, as memtui's.
@@ -39,26 +39,59 @@ def copy(workspace: Workspace, change: Copy) -> str:
         target = target if is_standing(target) else catalog.resolve(change.to)
     if target == source.ref:
         raise Refused("A memory cannot be copied into itself.")
-    there = (
-        workspace.document(target).entries if target and workspace.data(target) is not None else []
-    )
-    known = {comparable(it.text) for it in there}
-    pieces = (
-        [it.text for it in [entry] if it and comparable(it.text) not in known]
-        if entry
-        else moving.pieces_of(source, known)
-    )
     if not source.entries:
         raise Refused(f"{source.ref} holds no entry to copy.")
+    known = _held_by(workspace, target)
+    if entry:
+        pieces = [] if comparable(entry.text) in known else [entry.text]
+    else:
+        pieces = described(workspace, source, moving.pieces_of(source, known), place, target)
     ref = put_pieces(workspace, source, pieces, place, target, whole=not entry)
     if change.move and entry:
         workspace.put(source.ref, without_entry(source.text, entry))
     elif change.move:
+        moving.refuse_index(workspace, source.ref)
         _take_links_along(workspace, source, ref)
         remove_from_index(workspace, source.ref)
         workspace.put(source.ref, None)
         moving.repoint(workspace, {source.ref: ref}, set())
     return ref
+
+
+def _held_by(workspace: Workspace, ref: str | None) -> set[str]:
+    """Its entries, and those inside each: a memory that is copied whole may become one entry."""
+    if not ref or workspace.data(ref) is None:
+        return set()
+    entries = workspace.document(ref).entries
+    inner = [it for entry in entries for it in find_entries(f"\n{_unstamped(entry.text)}")]
+    return {comparable(entry.text) for entry in [*entries, *inner]}
+
+
+def _description_of(source: Document) -> str:
+    """What the header says of the memory, beyond its name."""
+    title = source.header.text("title")
+    title = "" if name_key(title) == name_key(stem_of(source.ref)) else title
+    return " ".join((source.header.text("description") or title).split())
+
+
+def described(
+    workspace: Workspace, source: Document, pieces: list[str], place: str, target: str | None
+) -> list[str]:
+    """The pieces, led by the source's description where no header will hold that."""
+    layout = workspace.catalog.location_for(target or f"{place}:").layout
+    description = _description_of(source)
+    if layout.has_descriptions or not (description and pieces):
+        return pieces
+    there = (workspace.data(target) or b"").decode(errors="replace") if target else ""
+    if any(description in text for text in [there, *pieces]):
+        return pieces
+    return [f"{description}\n\n{pieces[0]}", *pieces[1:]]
+
+
+def name_for_copy(ref: str) -> str:
+    # MEMORY.md and USER.md are a product's words for a file, and say nothing of this memory.
+    stem = stem_of(ref)
+    return f"{location_of(ref)}-{stem}" if re.fullmatch("[A-Z]+", stem) else stem
 
 
 def put_pieces(
@@ -77,24 +110,24 @@ def put_pieces(
         for piece in pieces:
             adding.append(workspace, Append(target, piece), stated=False)
         return target
-    stem, origin = stem_of(source.ref), workspace.catalog.locations.get(location_of(source.ref))
-    # MEMORY.md and USER.md are a product's words for a file, and say nothing of this memory.
-    name = f"{location_of(source.ref)}-{stem}" if re.fullmatch("[A-Z]+", stem) else stem
-    folder = folder_of(source.ref)
-    folder = (
-        f"{folder}/"
-        if folder in _COLLECTIONS
-        and (place == HOME or workspace.catalog.locations[place].layout.new_folder == "topics")
-        else ""
-    )
-    project = "" if source.project else project or (origin.project if origin else "")
+    origin = workspace.catalog.locations.get(location_of(source.ref))
+    layout, folder = workspace.catalog.locations[place].layout, folder_of(source.ref)
+    name = name_for_copy(source.ref) if whole else ""
+    if folder in _COLLECTIONS and (place == HOME or layout.new_folder == DEFAULT_FOLDER):
+        name = f"{folder}/{name}"
+    tags, project = source.tags, project or (origin.project if origin else "")
+    if project and not project_of(tags):
+        tags = [*tags, PROJECT_TAG + project]
+    # Only memtui's own header is limited to memtui's types.
+    keeps_type = source.type in TYPES or layout.name != "markdown"
+    text = "\n\n".join(pieces)
     change = Create(
-        "\n\n".join(pieces),
-        f"{place}:{folder}{name if whole else ''}",
-        type=source.type if source.type in TYPES else _TYPES.get(source.type.lower(), ""),
+        f"\n{text}" if text.startswith("---") else text,  # a rule, not a header
+        f"{place}:{name}",
+        type=source.type if keeps_type else _TYPES.get(source.type.lower(), ""),
         category=source.category,
-        tags=[*source.tags, *[PROJECT_TAG + project] * bool(project)],
-        description=source.header.text("description") if whole else "",
+        tags=tags,
+        description=_description_of(source) if whole else "",
     )
     return adding.create(workspace, change, stated=False)
 

@@ -1,19 +1,27 @@
 """Keep a layout's index file in step with the memories, in the same change."""
 
 import posixpath
+import re
 
+from ..documents.document import Document
 from ..documents.entries import BULLET
 from ..documents.lines import ended, line_end_of, split_lines
 from ..documents.links import mentions
 from ..errors import Refused
-from ..refs import path_of, ref_of
+from ..refs import name_key, path_of, ref_of, stem_of, without_suffix
 from .plan import Workspace
+
+_LINK = re.compile(r"\[([^\[\]\r\n]*)\](\([^()\r\n]*\))")
+
+
+def _is_listable(workspace: Workspace, ref: str) -> bool:
+    return workspace.catalog.location_for(ref).layout.index_file not in (None, path_of(ref))
 
 
 def _index_of(workspace: Workspace, ref: str) -> tuple[str, str] | None:
     """The index file's ref and text, if the layout has one and it can be changed."""
     location = workspace.catalog.location_for(ref)
-    if location.layout.index_file in (None, path_of(ref)):
+    if not _is_listable(workspace, ref):
         return None
     index = ref_of(location.name, location.layout.index_file or "")
     try:
@@ -28,27 +36,50 @@ def _listed_by(line: str) -> set[str]:
     return {posixpath.normpath(link.target) for link in links if link.kind == "markdown"}
 
 
-def add_to_index(workspace: Workspace, ref: str) -> None:
-    index = _index_of(workspace, ref)
-    if not index or path_of(ref) in _listed_by(index[1]):
+def add_to_index(workspace: Workspace, *refs: str) -> None:
+    """List these memories, which are all in one location."""
+    refs = tuple(ref for ref in refs if _is_listable(workspace, ref))
+    if not refs or not (index := _index_of(workspace, refs[0])):
         return
-    document, (index_ref, text) = workspace.document(ref), index
-    layout, line_end = workspace.catalog.location_for(ref).layout, line_end_of(text)
-    line = layout.index_line(path_of(ref), document.name, document.description)
-    workspace.put(index_ref, ended(text, line_end) + line + line_end)
-    loads = layout.loads("", lambda _: ended(text, line_end) + line)
-    if any(load.cut is not None for load in loads):
+    (index_ref, text), layout = index, workspace.catalog.location_for(refs[0]).layout
+    listed, line_end = _listed_by(text), line_end_of(text)
+    documents = [workspace.document(ref) for ref in refs if path_of(ref) not in listed]
+    if not documents:
+        return
+    lines = (layout.index_line(path_of(it.ref), it.name, it.description) for it in documents)
+    text = ended(text, line_end) + "".join(line + line_end for line in lines)
+    workspace.put(index_ref, text)
+    if any(load.cut is not None for load in layout.loads("", lambda _: text)):
         workspace.notes.append(f"{layout.owner} will not see it: {index_ref} is over its limit.")
 
 
 def remove_from_index(workspace: Workspace, ref: str) -> None:
-    """A line that also lists another memory stays."""
-    if index := _index_of(workspace, ref):
-        lines = split_lines(index[1])
-        kept = [
-            it
-            for it in lines
-            if not (BULLET.match(it.lstrip()) and _listed_by(it) == {path_of(ref)})
-        ]
-        if kept != lines:
-            workspace.put(index[0], "".join(kept))
+    """A line that is about another memory, or the only one to list it, loses just the link."""
+    if not (index := _index_of(workspace, ref)):
+        return
+    path, lines = path_of(ref), split_lines(index[1])
+    listings = [_listed_by(line) for line in lines]
+    elsewhere = {path}.union(*(listed for listed in listings if path not in listed))
+    kept: list[str] = []
+    for line, listed in zip(lines, listings, strict=True):
+        is_item = BULLET.match(line.lstrip()) or line.startswith("|")
+        if path not in listed:
+            kept.append(line)
+        elif not (is_item and listed <= elsewhere):
+            kept.append(_LINK.sub(lambda it: it[1] if path in _listed_by(it[0]) else it[0], line))
+    workspace.put(index[0], "".join(kept) if lines else workspace.data(index[0]))
+
+
+def retitle_in_index(workspace: Workspace, old: Document, ref: str) -> None:
+    """After a rename. A title in other words than the old name is the owner's, and stays."""
+    if not (index := _index_of(workspace, ref)) or not index[1]:
+        return
+    old_names, name = {name_key(old.name), name_key(stem_of(old.ref))}, stem_of(ref)
+
+    def retitled(link: re.Match[str]) -> str:
+        outdated = name_key(without_suffix(link[1])) in old_names
+        if outdated and path_of(ref) in _listed_by(link[0]):
+            return f"[{name}]{link[2]}"
+        return link[0]
+
+    workspace.put(index[0], _LINK.sub(retitled, index[1]))

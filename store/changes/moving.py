@@ -3,7 +3,7 @@
 import posixpath
 
 from ..documents.document import Document
-from ..documents.entries import SEPARATOR, comparable
+from ..documents.entries import HEADING, SEPARATOR, comparable
 from ..documents.header_edit import with_item, with_link_targets, with_value
 from ..documents.lines import split_lines
 from ..documents.links import WrittenLink, mentions, typed_links
@@ -14,8 +14,8 @@ from ..phrases import some
 from ..refs import HOME, SIDE_LINKS, folder_of, location_of, path_of, stem_of, target_key
 from .kinds import Merge, Rename
 from .linking import add_link, links_from, remove_links
-from .listing import remove_from_index
-from .naming import name_holder, ref_in, slug, split_name
+from .listing import remove_from_index, retitle_in_index
+from .naming import name_holder, ref_in, slug, split_name, usable_name
 from .plan import Workspace, check_profile
 
 
@@ -24,17 +24,20 @@ def rename(workspace: Workspace, change: Rename) -> str:
     location, folder, name = split_name(workspace, change.name, near=old.ref)
     if not name:
         raise Refused("The new name is empty.")
-    if path_of(old.ref) == (layout := workspace.catalog.location_for(old.ref).layout).index_file:
-        raise Refused(f"{layout.owner} looks for {layout.index_file} by that name.")
+    layout = workspace.catalog.location_for(old.ref).layout
+    if layout.catch_all or path_of(old.ref) in layout.fixed_files:
+        raise Refused(f"{layout.owner} looks for {path_of(old.ref)} by that name.")
     if location != location_of(old.ref):
         raise Refused("A rename stays inside its location.")
     if location == HOME and slug(name) in ALWAYS_LOADED:
         folder = ""
+    if (usable := usable_name(workspace, location, name)) != name:
+        raise Refused(f"{layout.owner} does not allow the name {name}. It would allow {usable}.")
     ref = ref_in(location, folder, name)
     if holder := name_holder(workspace, ref, name, ignoring=old.ref):
         raise Refused(f"The name {name} is taken by {holder}.")
     # Other products want the name to be that of the file.
-    name = name if workspace.catalog.locations[location].layout.name == "markdown" else slug(name)
+    name = name if layout.name == "markdown" else slug(name)
     text = with_value(old.text, "name", name) if "name" in old.header.fields else old.text
     if ref == old.ref:
         workspace.put(ref, text)
@@ -48,6 +51,7 @@ def rename(workspace: Workspace, change: Rename) -> str:
     workspace.origins[ref] = old.ref
     workspace.put(old.ref, None)
     repoint(workspace, moves, kept_keys)
+    retitle_in_index(workspace, old, ref)
     return ref
 
 
@@ -69,6 +73,12 @@ def count_separators(text: str) -> int:
     return sum(line.strip() == SEPARATOR for line in split_lines(text))
 
 
+def refuse_index(workspace: Workspace, ref: str) -> None:
+    layout = workspace.catalog.location_for(ref).layout
+    if path_of(ref) == layout.index_file:
+        raise Refused(f"{layout.owner} finds its other memories through {ref}, so it must stay.")
+
+
 def merge(workspace: Workspace, change: Merge) -> str:
     ref = change.ref
     others = [workspace.editable(it) for it in dict.fromkeys(change.others) if it != ref]
@@ -76,6 +86,7 @@ def merge(workspace: Workspace, change: Merge) -> str:
         raise Refused("Name at least one other memory to merge.")
     moves = {other.ref: ref for other in others}
     for other in others:
+        refuse_index(workspace, other.ref)
         target = workspace.editable(ref)
         text = _with_new_entries(workspace, target, other, moves)
         if workspace.catalog.location_for(ref).owns_headers:
@@ -114,10 +125,27 @@ def pieces_of(document: Document, known: set[str]) -> list[str]:
         return new
     # The body goes over as a whole, so that its headings stay with their entries.
     lines = split_lines(document.text)
-    for entry in reversed(document.entries):
-        if comparable(entry.text) in known:
-            del lines[entry.first : entry.last]
-    return [Document(document.ref, "".join(lines).encode()).body.strip("\r\n")]
+    is_new = {
+        number: comparable(entry.text) not in known
+        for entry in document.entries
+        for number in range(entry.first, entry.last)
+    }
+    emptied = _emptied_headings(lines, is_new)
+    kept = (it for n, it in enumerate(lines) if is_new.get(n, True) and n not in emptied)
+    return [Document(document.ref, "".join(kept).encode()).body.strip("\r\n")]
+
+
+def _emptied_headings(lines: list[str], is_new: dict[int, bool]) -> set[int]:
+    """The headings that have entries under them, but no new one."""
+    above: list[tuple[int, int]] = []
+    used, needed = set[int](), set[int]()
+    for number, line in enumerate(lines):
+        if number in is_new:
+            (needed if is_new[number] else used).update(heading for heading, _ in above)
+        elif heading := HEADING.match(line):
+            level = heading[0].count("#")
+            above = [*(it for it in above if it[1] < level), (number, level)]
+    return used - needed
 
 
 def _with_labels_of(text: str, target: Document, other: Document) -> str:

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from itertools import count
 
 from ..documents.entries import fact_of
 from ..errors import Refused
@@ -70,10 +69,12 @@ def ref_in(location: str, folder: str, name: str) -> str:
 def name_holder(workspace: Workspace, ref: str, name: str, ignoring: str = "") -> str | None:
     """The memory that already has this ref or name, if any."""
     keys = {name_key(slug(name)), name_key(name)}
+    place = workspace.catalog.location_for(ref)
+    # Elsewhere, one name in two folders is the owner's business.
+    unique = place.name == HOME or place.layout.unique_names
     for key in keys:
         for holder, rank in workspace.catalog.named(key):
-            # Elsewhere, one name in two folders is the owner's business.
-            rival = location_of(holder) == location_of(ref) == HOME
+            rival = unique and location_of(holder) == place.name
             if holder != ignoring and rank < 2 and (rival or holder.casefold() == ref.casefold()):
                 return holder
     taken = ref != ignoring and (workspace.catalog.exists(ref) or workspace.data(ref) is not None)
@@ -82,11 +83,24 @@ def name_holder(workspace: Workspace, ref: str, name: str, ignoring: str = "") -
 
 def free_name(workspace: Workspace, location: str, folder: str, name: str) -> tuple[str, str]:
     """A ref and name, numbered if the wanted ones are taken."""
-    base = slug(name)[: _MAX_SLUG - 7].rstrip("-")
+    name = usable_name(workspace, location, name)
     reserved = location == HOME and slug(name) in ALWAYS_LOADED
-    numbered = (f"{base}-{number}" if number > 1 else name for number in count(1 + reserved))
-    return next(
-        (ref, candidate)
-        for candidate in numbered
-        if not name_holder(workspace, ref := ref_in(location, folder, candidate), candidate)
-    )
+    wanted = ref_in(location, folder, name)
+    number = workspace.next_numbers.get(wanted, 2 if reserved else 1)
+    while True:
+        candidate = f"{name_base(name)}-{number}" if number > 1 else name
+        if not name_holder(workspace, ref := ref_in(location, folder, candidate), candidate):
+            workspace.next_numbers[wanted] = number
+            return ref, candidate
+        number += 1
+
+
+def usable_name(workspace: Workspace, location: str, name: str) -> str:
+    """The name as it is given, unless the location's owner would not accept its file."""
+    usable = workspace.catalog.locations[location].layout.usable_name(slug(name))
+    return name if usable == slug(name) else usable
+
+
+def name_base(name: str) -> str:
+    """The part of a name that leaves room for a number."""
+    return slug(name)[: _MAX_SLUG - 7].rstrip("-")

@@ -1,6 +1,6 @@
 """A plan says that these files go from these bytes to those bytes."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -79,6 +79,9 @@ class Workspace:
         self._before: dict[str, bytes | None] = {}
         self._after: dict[str, bytes | None] = {}
         self._unchecked: set[str] = set()
+        # For each wanted name, the number from which to look for a free one.
+        self.next_numbers: dict[str, int] = {}
+        self._undo_log: list[Callable[[], object]] | None = None
         self._new_names = {name_key(stem_of(ref)) for ref in reserved}
 
     def data(self, ref: str) -> bytes | None:
@@ -113,8 +116,13 @@ class Workspace:
         return document
 
     def put(self, ref: str, content: str | bytes | None) -> None:
-        if self.data(ref) is None:
-            self._new_names.add(name_key(stem_of(ref)))
+        previous, key = self.data(ref), name_key(stem_of(ref))
+        if previous is None and key not in self._new_names:
+            self._new_names.add(key)
+            if self._undo_log is not None:
+                self._undo_log.append(lambda: self._new_names.remove(key))
+        if self._undo_log is not None:
+            self._undo_log.append(lambda: self._after.update({ref: previous}))
         self._unchecked.add(ref)
         self._after[ref] = content.encode() if isinstance(content, str) else content
 
@@ -129,27 +137,37 @@ class Workspace:
     @contextmanager
     def all_or_nothing(self) -> Generator[None]:
         """Forget what was put inside the block if it raises."""
-        saved = dict(self._after), dict(self.origins), set(self._new_names), list(self.notes)
+        # A log of what was put, since a copy of everything would make a large import quadratic.
+        outer, log = self._undo_log, list[Callable[[], object]]()
+        self._undo_log, origins, notes = log, dict(self.origins), len(self.notes)
         try:
             yield
         except BaseException:
-            self._after, self.origins, self._new_names, self.notes = saved
+            for take_back in reversed(log):
+                take_back()
+            self.origins, self.notes = origins, self.notes[:notes]
+            self.next_numbers.clear()
             raise
+        else:
+            if outer is not None:
+                outer += log
+        finally:
+            self._undo_log = outer
 
     def check_owners(self) -> None:
         """Refuse what was put since the last check, if a folder's owner could not read it back."""
         refs, self._unchecked = self._unchecked, set[str]()
-        for ref in refs - {SIDE_LINKS}:
-            location, step = (
-                self.catalog.location_for(ref),
-                Step(ref, self._before[ref], self.data(ref)),
-            )
-            if step.after not in (None, step.before):
-                layout = location.layout
-                if problem := layout.problem(
-                    location.address, path_of(ref), step.old_text, step.new_text
-                ):
-                    raise Refused(f"{layout.owner} could not use {ref}: {problem}.")
+        for ref in sorted(refs - {SIDE_LINKS}):
+            step = Step(ref, self._before[ref], self.data(ref))
+            if step.after in (None, step.before):
+                continue
+            location = self.catalog.location_for(ref)
+            layout, path = location.layout, path_of(ref)
+            if problem := layout.problem(location.address, path, step.old_text, step.new_text):
+                raise Refused(f"{layout.owner} could not use {ref}: {problem}.")
+
+    def is_new(self, ref: str) -> bool:
+        return self.data(ref) is not None and self._before[ref] is None
 
     def is_new_name(self, key: str) -> bool:
         return key in self._new_names

@@ -11,7 +11,7 @@ from ..documents.header_edit import with_item, without_items
 from ..documents.lines import line_end_of, with_line_ends
 from ..errors import Conflict, NotFound, Refused
 from ..phrases import count
-from ..refs import SIDE_LINKS
+from ..refs import SIDE_LINKS, path_of
 from . import adding, copying, linking, moving
 from .adding import checked_tags
 from .kinds import (
@@ -32,7 +32,7 @@ from .kinds import (
     kind_of,
     texts_of,
 )
-from .listing import remove_from_index
+from .listing import add_to_index, remove_from_index
 from .naming import is_standing
 from .plan import ONE_ENTRY, Plan, Workspace
 
@@ -91,9 +91,11 @@ def finish_plan(workspace: Workspace, kinds: list[str], planned: list[tuple[str,
 
 def add_change(workspace: Workspace, change: Change) -> tuple[str, str]:
     """Apply a change to the workspace. Returns the ref that it is about, and a short detail."""
-    planned = _apply(workspace, change)
+    ref, detail = _apply(workspace, change)
+    if not isinstance(change, Rename) and workspace.is_new(ref):
+        add_to_index(workspace, ref)
     workspace.check_owners()
-    return planned
+    return ref, detail
 
 
 def _apply(workspace: Workspace, change: Change) -> tuple[str, str]:
@@ -171,6 +173,9 @@ def _forget(workspace: Workspace, change: Forget) -> str:
 def _tag(workspace: Workspace, change: Tag) -> str:
     document = workspace.editable(change.ref)
     add, remove = checked_tags(change.add), checked_tags(change.remove)
+    layout = workspace.catalog.location_for(change.ref).layout
+    if add and (not layout.has_tags or path_of(change.ref) in layout.fixed_files):
+        raise Refused(f"{layout.owner} has no place for tags in {change.ref}.")
     unwanted = {tag.casefold() for tag in remove}
     try:
         text = without_items(

@@ -19,7 +19,10 @@ class Sighted(NamedTuple):
 
 
 class NewMemory(NamedTuple):
+    """`name` is its file's, and `title` that name as it was given."""
+
     name: str
+    title: str
     body: str
     description: str
     type: str
@@ -54,6 +57,13 @@ class Layout:
     catch_all: str | None = None
     # The file that lists the others, one line each.
     index_file: str | None = None
+    # Files that the owner finds by their names alone, and reads whole, with no header.
+    fixed_files: tuple[str, ...] = ()
+    # What the header of any other file can hold.
+    has_descriptions = True
+    has_tags = True
+    # Whether two folders may not hold one name.
+    unique_names = False
 
     def discover(self) -> Iterable[Sighted]:
         return ()
@@ -67,6 +77,10 @@ class Layout:
 
     def counts(self, path: str) -> bool:
         return True
+
+    def usable_name(self, name: str) -> str:
+        """The nearest name to this that the owner accepts for a file."""
+        return name
 
     def lock(self, root: str, paths: Sequence[str]) -> AbstractContextManager[object]:
         return nullcontext()
@@ -100,12 +114,20 @@ def whole_files(paths: Iterable[str], read: Reader) -> list[Load]:
     return [Load(path, len(text.encode()), None, "bytes") for path, text in texts if text]
 
 
-def folder_from(variable: str, default: str) -> str:
-    return os.path.expanduser(os.environ.get(variable) or default)
+def expanded(path: object) -> str:
+    """A path from another product's settings, or nothing if it cannot be one."""
+    usable = isinstance(path, str) and path.isprintable()
+    return os.path.expanduser(str(path)) if usable else ""
 
 
-def pi_folder() -> str:
-    return folder_from("PI_CODING_AGENT_DIR", "~/.pi/agent")
+def folders_from(variable: str, *defaults: str) -> list[str]:
+    """The defaults count too, since a variable is often set in only some of a person's shells."""
+    paths = map(expanded, (os.environ.get(variable), *defaults))
+    return list(dict.fromkeys(filter(None, paths)))
+
+
+def in_pi_folders(name: str) -> list[str]:
+    return [os.path.join(it, name) for it in folders_from("PI_CODING_AGENT_DIR", "~/.pi/agent")]
 
 
 def settings_text(path: str) -> str:
@@ -131,6 +153,11 @@ def dig(value: Any, *keys: str) -> Any:
     for key in keys:
         value = cast("dict[str, Any]", value).get(key) if isinstance(value, dict) else None
     return value
+
+
+def json_table(path: str, key: str) -> dict[str, Any]:
+    value = json_setting(path, key)
+    return cast("dict[str, Any]", value) if isinstance(value, dict) else {}
 
 
 def subfolders(path: str) -> list[str]:

@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from typing import Any, cast
 
-from .base import Layout, NewMemory, Sighted, dig, folder_from, json_setting
+from .base import Layout, NewMemory, Sighted, dig, expanded, folders_from, json_table
 
 
 class BasicMemory(Layout):
@@ -13,24 +12,21 @@ class BasicMemory(Layout):
     dialect = "relations"
 
     def discover(self) -> Iterator[Sighted]:
-        shared = os.environ.get("XDG_CONFIG_HOME")
-        for base in {
-            folder_from("BASIC_MEMORY_CONFIG_DIR", "~/.basic-memory"),
-            shared and f"{shared}/basic-memory",
-        }:
-            projects = base and json_setting(os.path.join(base, "config.json"), "projects")
-            for name, project in cast(
-                "dict[str, Any]", projects if isinstance(projects, dict) else {}
-            ).items():
-                if isinstance(path := dig(project, "path") or project, str):
-                    yield Sighted(
-                        "basic-memory" if name == "main" else f"basic-{name}",
-                        os.path.expanduser(path),
-                    )
-        yield Sighted("basic-memory", folder_from("BASIC_MEMORY_HOME", "~/basic-memory"))
+        shared = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "basic-memory")
+        for base in folders_from("BASIC_MEMORY_CONFIG_DIR", "~/.basic-memory", shared):
+            for name, project in json_table(os.path.join(base, "config.json"), "projects").items():
+                # A project is a table in newer versions, and only its path in older ones.
+                path = expanded(dig(project, "path") or project)
+                yield Sighted("basic-memory" if name == "main" else f"basic-{name}", path)
+        for path in folders_from("BASIC_MEMORY_HOME", "~/basic-memory"):
+            yield Sighted("basic-memory", path)
 
     def new_text(self, memory: NewMemory) -> str:
         from ..documents.header_edit import with_values
 
-        tags = {"tags": memory.tags} if memory.tags else {}
-        return with_values(memory.body, {"title": memory.name, "type": "note", **tags})
+        values: dict[str, object] = {"title": memory.title, "type": "note"}
+        if memory.description not in memory.body:
+            values["description"] = memory.description
+        if memory.tags:
+            values["tags"] = memory.tags
+        return with_values(memory.body, values)

@@ -3,9 +3,19 @@
 import os
 import re
 from collections.abc import Iterator
-from typing import cast
 
-from .base import Layout, Load, NewMemory, Reader, Sighted, folder_from, json_setting, subfolders
+from .base import (
+    Layout,
+    Load,
+    NewMemory,
+    Reader,
+    Sighted,
+    expanded,
+    folders_from,
+    json_setting,
+    json_table,
+    subfolders,
+)
 
 MAX_LINES, MAX_BYTES = 200, 25_000
 _TYPES = {"preference": "feedback", "style": "feedback", "habit": "user", "insight": "reference"}
@@ -13,6 +23,12 @@ _TYPES = {"preference": "feedback", "style": "feedback", "habit": "user", "insig
 
 def _slug(path: str) -> str:
     return re.sub("[^A-Za-z0-9]", "-", path)
+
+
+def _name_for(slug: str) -> str:
+    """Until its project is found, the end of the slug is the best name there is."""
+    below_user = f"{slug}-".removeprefix(f"{_slug(os.path.expanduser('~'))}-")
+    return "-".join(["claude", *re.findall("[^-]+", below_user)[-2:]])
 
 
 def _folder_with_slug(folder: str, rest: str) -> str | None:
@@ -35,28 +51,32 @@ class Claude(Layout):
     name = "claude"
     owner = "Claude Code"
     index_file = "MEMORY.md"
+    fixed_files = ("MEMORY.md",)
 
     def discover(self) -> Iterator[Sighted]:
-        base = folder_from("CLAUDE_CONFIG_DIR", "~/.claude")
-        for slug in subfolders(os.path.join(base, "projects")):
-            # Until its project is found, the end of the slug is the best name there is.
-            tail = "-".join(slug.split("-")[-2:])
-            yield Sighted(f"claude-{tail}", os.path.join(base, "projects", slug, "memory"))
-        for agent in subfolders(os.path.join(base, "agent-memory")):
-            yield Sighted(f"claude-agent-{agent}", os.path.join(base, "agent-memory", agent))
-        chosen = json_setting(os.path.join(base, "settings.json"), "autoMemoryDirectory")
-        if isinstance(chosen, str):
-            yield Sighted("claude", os.path.expanduser(chosen))
+        for base in folders_from("CLAUDE_CONFIG_DIR", "~/.claude"):
+            for slug in subfolders(os.path.join(base, "projects")):
+                yield Sighted(_name_for(slug), os.path.join(base, "projects", slug, "memory"))
+            for agent in subfolders(os.path.join(base, "agent-memory")):
+                yield Sighted(f"claude-agent-{agent}", os.path.join(base, "agent-memory", agent))
+            chosen = json_setting(os.path.join(base, "settings.json"), "autoMemoryDirectory")
+            yield Sighted("claude", expanded(chosen))
 
     def project_folder(self, root: str) -> str | None:
         projects, slug = os.path.split(os.path.dirname(root))
         if os.path.basename(projects) != "projects":
             return None
-        account = os.path.join(folder_from("CLAUDE_CONFIG_DIR", "~"), ".claude.json")
-        opened = _folder_with_slug(os.sep, slug)
-        known = None if opened else json_setting(account, "projects")
-        paths = list(cast("dict[str, object]", known)) if isinstance(known, dict) else []
-        return opened or next((path for path in paths if _slug(path) == slug), None)
+        listed = (
+            path
+            for base in folders_from("CLAUDE_CONFIG_DIR", "~")
+            for path in json_table(os.path.join(base, ".claude.json"), "projects")
+            if os.path.isabs(path) and _slug(path) == slug
+        )
+        return _folder_with_slug(os.sep, slug) or next(listed, None)
+
+    def usable_name(self, name: str) -> str:
+        # Where letter case does not count, `memory.md` is the index.
+        return "note" if name.casefold() == "memory" else name
 
     def new_text(self, memory: NewMemory) -> str:
         from ..documents.header_edit import inline
@@ -67,8 +87,16 @@ class Claude(Layout):
         return f"---\n{keys}metadata:\n  type: {kind}\n---\n\n{memory.body}"
 
     def index_line(self, path: str, title: str, description: str) -> str:
-        title = re.sub(r"[\[\]]", "", title)
-        return f"- [{title}]({path.replace(' ', '%20')}) — {description[:120]}".rstrip(" —")
+        from urllib.parse import quote
+
+        def plain(text: str) -> str:
+            """One line, which links to nothing else and hides none of the lines after it."""
+            text = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"\1", text[:1000])
+            return " ".join(text.replace("<!--", "").split())[:120]
+
+        title = re.sub(r"[\[\]]", "", plain(title))
+        target = re.sub(r"[\s%()<>#:]", lambda found: quote(found[0]), path)
+        return f"- [{title}]({target}) — {plain(description)}".rstrip(" —")
 
     def loads(self, root: str, read: Reader) -> list[Load]:
         from ..documents.header import read_header
@@ -95,13 +123,25 @@ def _loaded_sizes(lines: list[str]) -> dict[int, int]:
     sizes: dict[int, int] = {}
     said: list[int] = []
     in_comment = False
+    # A comment that never closes is text.
+    last_closing = max((n for n, line in enumerate(lines) if "-->" in line), default=-1)
     for number, line in enumerate(lines):
-        kept, commented = "", in_comment or "<!--" in line
-        while line:
-            piece, mark, line = line.partition("-->" if in_comment else "<!--")
-            kept += "" if in_comment else piece
-            in_comment ^= bool(mark)
+        kept, commented = line, in_comment or ("<!--" in line and number <= last_closing)
+        if commented:
+            kept, in_comment = _outside_comments(line, in_comment)
+            in_comment &= number < last_closing
+        if kept.strip():
+            said.append(number)
         if kept.strip() or not commented:
             sizes[number] = len(kept.encode())
-            said += [number] * bool(kept.strip())
     return {n: size for n, size in sizes.items() if said and said[0] <= n <= said[-1]}
+
+
+def _outside_comments(line: str, in_comment: bool) -> tuple[str, bool]:
+    """What is left of a line, and whether it ends inside a comment."""
+    kept = ""
+    while line:
+        piece, mark, line = line.partition("-->" if in_comment else "<!--")
+        kept += "" if in_comment else piece
+        in_comment ^= bool(mark)
+    return kept, in_comment

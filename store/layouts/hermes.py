@@ -1,19 +1,18 @@
 """Hermes: two files of entries between `§` lines, each with a cap on its characters."""
 
 import os
-import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from ..errors import MemtuiError
-from .base import Layout, Load, Reader, Sighted, dig, folder_from, settings_text, subfolders
+from ..errors import MemtuiError, Refused
+from .base import Layout, Load, Reader, Sighted, dig, folders_from, settings_text, subfolders
 
 _LIMITS = {"MEMORY.md": ("memory_char_limit", 2200), "USER.md": ("user_char_limit", 1375)}
 _LOCK_SECONDS = 5
 
 
 def _size(text: str) -> int:
-    entries = (entry.strip() for entry in re.split(r"\r?\n§\r?\n", text))
+    entries = (entry.strip() for entry in text.replace("\r\n", "\n").split("\n§\n"))
     return len("\n§\n".join(dict.fromkeys(filter(None, entries))))
 
 
@@ -35,12 +34,19 @@ class Hermes(Layout):
     owner = "Hermes"
     dialect = "sections"
     catch_all = "MEMORY.md"
+    fixed_files = tuple(_LIMITS)
+    has_descriptions = has_tags = False
 
     def discover(self) -> Iterator[Sighted]:
-        base = folder_from("HERMES_HOME", "~/.hermes")
-        yield Sighted("hermes", os.path.join(base, "memories"))
-        for profile in subfolders(os.path.join(base, "profiles")):
-            yield Sighted(f"hermes-{profile}", os.path.join(base, "profiles", profile, "memories"))
+        for base in folders_from("HERMES_HOME", "~/.hermes"):
+            profiles = os.path.join(base, "profiles")
+            for profile in subfolders(profiles):
+                yield Sighted(f"hermes-{profile}", os.path.join(profiles, profile, "memories"))
+            above, name = os.path.split(os.path.normpath(base))
+            in_profile = os.path.basename(above) == "profiles"
+            yield Sighted(
+                f"hermes-{name}" if in_profile else "hermes", os.path.join(base, "memories")
+            )
 
     def enters(self, folder: str) -> bool:
         return False
@@ -66,20 +72,28 @@ class Hermes(Layout):
             yield
 
     def extended(self, text: str, addition: str, now: float, *, by_person: bool) -> str:
-        from ..documents.entries import SEPARATOR, with_entry
-        from ..documents.lines import bare, ended, line_end_of, split_lines
+        from ..documents.entries import SEPARATOR
+        from ..documents.lines import line_end_of, split_lines, with_line_ends
 
-        if any(line.strip() == SEPARATOR for line in split_lines(text)):
-            return with_entry(text, addition, now)
-        line_end = line_end_of(text)
-        opened = f"{ended(text, line_end)}{SEPARATOR}{line_end}" if text.strip() else ""
-        return bare(with_entry(opened, addition, now)) + text[len(bare(text)) :][: len(line_end)]
+        # Hermes splits at these even inside a code block.
+        if any(line.strip() == SEPARATOR for line in split_lines(addition)):
+            raise Refused(
+                f"A line holding only {SEPARATOR} separates entries; add each on its own."
+            )
+        line_end, kept = line_end_of(text), text.rstrip("\r\n")
+        addition = with_line_ends(addition.strip(), line_end)
+        if not kept.strip():
+            return addition
+        separated = split_lines(kept)[-1] == SEPARATOR
+        gap = line_end if separated else f"{line_end}{SEPARATOR}{line_end}"
+        return kept + gap + addition + text[len(kept) :]
 
     def problem(self, root: str, path: str, before: str, after: str) -> str:
         size, limit = _size(after), _limit(root, path)
-        return f"it would hold {size:,} characters, and the cap is {limit:,}" * (
-            size > max(limit, _size(before))
-        )
+        # A file that is already over its cap may still shrink.
+        if size <= max(limit, _size(before)):
+            return ""
+        return f"it would hold {size:,} characters, and the cap is {limit:,}"
 
     def loads(self, root: str, read: Reader) -> list[Load]:
         texts = ((path, read(path)) for path in _LIMITS)

@@ -7,65 +7,122 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from ..errors import MemtuiError
-from .base import Layout, Load, NewMemory, Reader, Sighted, folder_from, pi_folder, whole_files
+from .base import Layout, Load, NewMemory, Reader, Sighted, folders_from, in_pi_folders, whole_files
 
 _COLLECTIONS = ("topics", "areas", "people")
 _PATH = r"(?:profile|preferences|(?:topics|areas|people)/[a-z0-9](?:[a-z0-9-]{0,62}[a-z0-9])?)\.md"
 # The SHA-256 of "/.catalog".
 _LOCK = ".locks/02c51d29036158657e23fc82933ec3667b4e040393d15f92997db1ae8ece164e.lock"
 _LOCK_SECONDS, _STALE_SECONDS = 5, 30
-_UNMARKED = r"(?m)^([ \t]*- +)(?! |\[(?:stated|observed|inferred)\])"
+_UNMARKED = r"(?m)^([ \t]*-[ \t]+)(?![ \t]|\[(?:stated|observed|inferred)\])"
+_INVISIBLE = "[\u200b-\u200d\u2060\ufeff\u202a-\u202e]"
+_KEYS = {"name", "description", "sources", "aliases"}
 
 
 def _marked(text: str, *, by_person: bool) -> str:
-    if "\n" not in text.strip() and not text.lstrip().startswith(("-", "#")):
-        text = f"- {text.lstrip()}"
-    return re.sub(_UNMARKED, rf"\1[{'stated' if by_person else 'observed'}] ", text)
+    """A mark would spoil a line of code, so that is left for the rules to refuse."""
+    from ..documents.entries import BULLET, HEADING, fenced_lines
+    from ..documents.lines import split_lines
+
+    if "\n" not in text.strip() and not HEADING.match(text := text.lstrip()):
+        bullet = BULLET.match(text)
+        text = f"- {text[bullet.end() :] if bullet else text}"
+    lines, mark = split_lines(text), "stated" if by_person else "observed"
+    code = fenced_lines(lines)
+    return "".join(
+        line if number in code else re.sub(_UNMARKED, rf"\1[{mark}] ", line)
+        for number, line in enumerate(lines)
+    )
+
+
+def _parts(text: str) -> tuple[list[tuple[str, str]], str] | None:
+    """The header's pairs and the body. It is not YAML: one key a line, split at the first colon."""
+    parts = re.match(r"(?s)---\r?\n(.*?)\r?\n---(?:\r?\n(.*))?\Z", text)
+    if not parts:
+        return None
+    lines = (line.partition(":") for line in parts[1].split("\n") if line.strip())
+    return [(key.strip(), _unquoted(value)) for key, _, value in lines], parts[2] or ""
+
+
+def _unquoted(value: str) -> str:
+    return re.sub(r"""^(["'])(.*)\1$""", r"\2", value.strip())
+
+
+def _items(value: str) -> list[str]:
+    inline = value.startswith("[") and value.endswith("]")
+    return [_unquoted(it) for it in value[1:-1].split(",") if it.strip()] if inline else []
+
+
+def _sources(text: str) -> set[str]:
+    parts = _parts(text)
+    return set(_items(dict(parts[0]).get("sources", ""))) if parts else set()
 
 
 def _problems(path: str, text: str) -> list[str]:
-    """Its header is not YAML: one key a line, split at the first colon."""
-    parts = re.match(r"(?s)---\r?\n(.*?)\r?\n---(?:\r?\n(.*))?\Z", text)
-    if not parts:
+    if not (parts := _parts(text)):
         return ["it must begin with a header"]
-    pairs = [line.partition(":") for line in parts[1].splitlines() if line.strip()]
-    keys, body = (
-        {key.strip(): value.strip().strip("\"'") for key, _, value in pairs},
-        parts[2] or "",
-    )
-    aliases = [it for it in keys.get("aliases", "").strip("[]").split(",") if it.strip()]
+    pairs, body = parts
+    keys = dict(pairs)
+    sources, aliases = _items(keys.get("sources", "")), _items(keys.get("aliases", ""))
+    described = len(keys.get("description", ""))
+    most_aliases = 7 if path.startswith(("areas/", "people/")) else 0
     checks = {
         "the header takes only name, description, sources and aliases, once each": (
-            len(keys) == len(pairs) and keys.keys() <= {"name", "description", "sources", "aliases"}
+            len(keys) == len(pairs) and keys.keys() <= _KEYS
         ),
         "its name must be that of the file": keys.get("name") == os.path.basename(path)[:-3],
-        "it needs a description of up to 300 characters": 0
-        < len(keys.get("description", ""))
-        <= 300,
-        "it needs sources, such as [pi]": bool(
-            re.fullmatch(r"\[[\w\"', -]+\]", keys.get("sources", ""))
+        "it needs a description of up to 300 characters": 0 < described <= 300,
+        "it needs sources, such as [pi], of up to 32 characters each": (
+            sources and all(re.fullmatch("[a-z0-9_-]{1,32}", it) for it in sources)
         ),
-        "only areas and people have aliases, up to 7": len(aliases)
-        <= 7 * path.startswith(("areas", "people")),
-        "each bullet must begin with [stated], [observed] or [inferred]": not re.search(
-            _UNMARKED, body
+        "only areas and people have aliases, up to 7": len(aliases) <= most_aliases,
+        "aliases must differ, and hold up to 100 characters each": (
+            len({it.lower() for it in aliases if len(it) <= 100}) == len(aliases)
+        ),
+        "each bullet, in code too, must begin with [stated], [observed] or [inferred]": (
+            not re.search(_UNMARKED, body)
         ),
         "the profile holds 300 words at most": path != "profile.md" or len(body.split()) <= 300,
-        "it may hold no invisible character": not re.search(
-            "[\u200b-\u200d\u2060\ufeff\u202a-\u202e]", text
-        ),
+        "it may hold no invisible character": not re.search(_INVISIBLE, text),
     }
     return [rule for rule, holds in checks.items() if not holds]
+
+
+def _has_fresh_backup(full_path: str) -> bool:
+    folder, name = os.path.split(full_path)
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        return False
+    for other in names:
+        if other.startswith((f".{name}.backup-", f".{name}.delete-")):
+            try:
+                if abs(time.time() - os.lstat(f"{folder}/{other}").st_ctime) < _LOCK_SECONDS:
+                    return True
+            except OSError as error:
+                return isinstance(error, FileNotFoundError)  # it was there a moment ago
+    return False
 
 
 class Mythic(Layout):
     name = "mythic"
     owner = "pi-mythic-memory"
     new_folder = "topics"
+    has_tags = False
+    unique_names = True
 
     def discover(self) -> Iterator[Sighted]:
-        yield Sighted("mythic", folder_from("PI_MYTHIC_MEMORY_DIR", f"{pi_folder()}/mythic-memory"))
-        yield Sighted("mm-wiki", folder_from("MM_WIKI_DIR", f"{pi_folder()}/wiki"))
+        for path in folders_from("PI_MYTHIC_MEMORY_DIR", *in_pi_folders("mythic-memory")):
+            yield Sighted("mythic", path)
+        for path in folders_from("MM_WIKI_DIR", *in_pi_folders("wiki")):
+            yield Sighted("mm-wiki", path)
+
+    def usable_name(self, name: str) -> str:
+        import unicodedata
+
+        plain = unicodedata.normalize("NFKD", name.casefold())
+        plain = "".join(letter for letter in plain if not unicodedata.combining(letter))
+        return "-".join(re.findall("[a-z0-9]+", plain)) or "memory"
 
     def enters(self, folder: str) -> bool:
         return folder in _COLLECTIONS
@@ -99,12 +156,8 @@ class Mythic(Layout):
             shutil.rmtree(lock, ignore_errors=True)
 
     def is_being_replaced(self, full_path: str) -> bool:
-        folder, name = os.path.split(full_path)
-        with suppress(OSError):
-            for entry in os.scandir(folder):
-                if entry.name.startswith((f".{name}.backup-", f".{name}.delete-")):
-                    return time.time() - entry.stat().st_ctime < _LOCK_SECONDS
-        return os.path.isfile(full_path)  # the write ended between the two looks
+        # One write can end, and the next begin, between a look for the backup and one for the file.
+        return any(_has_fresh_backup(full_path) or os.path.isfile(full_path) for _ in range(3))
 
     def new_text(self, memory: NewMemory) -> str:
         # With no escapes in its header, double quotes keep the line valid as YAML too.
@@ -113,14 +166,16 @@ class Mythic(Layout):
         return f"---\n{header}---\n\n{_marked(memory.body, by_person=memory.by_person)}"
 
     def extended(self, text: str, addition: str, now: float, *, by_person: bool) -> str:
-        return super().extended(
-            text, _marked(addition, by_person=by_person), now, by_person=by_person
-        )
+        marked = _marked(addition, by_person=by_person)
+        return super().extended(text, marked, now, by_person=by_person)
 
     def problem(self, root: str, path: str, before: str, after: str) -> str:
         # A file that is already invalid can still be mended a step at a time.
         known = _problems(path, before) if before else []
-        return "; ".join(rule for rule in _problems(path, after) if rule not in known)
+        broken = [rule for rule in _problems(path, after) if rule not in known]
+        if not (broken or known or _sources(before) <= _sources(after)):
+            return "no source may be removed"
+        return "; ".join(broken)
 
     def loads(self, root: str, read: Reader) -> list[Load]:
         return whole_files(["profile.md", "preferences.md"], read)
