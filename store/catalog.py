@@ -257,8 +257,12 @@ class Catalog:
             raise Refused(f"{address} could mean {some(matches)}. Give the full ref.")
         if location := self.visible_locations.get(location_of(ref)):
             location.check()
-        near = self.find(target_key(ref).replace("-", " "), 3, narrow=True)
-        hint = f" Did you mean {some(near.refs)}?" if near.stems and near.complete else ""
+        from rapidfuzz import fuzz
+
+        key = target_key(ref)
+        found = self.find(key.replace("-", " "), 30, narrow=True).refs if key else []
+        near = [it for it in found if fuzz.partial_ratio(key, target_key(it)) >= 80][:3]
+        hint = f" Did you mean {some(near)}?" if near else ""
         raise NotFound(f"There is no memory called {address}.{hint}")
 
     def read(self, address: str) -> "Memory":

@@ -71,10 +71,7 @@ CREATE TABLE declined (
     terms TEXT NOT NULL
 );
 CREATE INDEX declined_by_fingerprint ON declined (fingerprint);
-CREATE INDEX declined_by_change ON declined (change)
-"""
-# What outside changes and retention need. A file of this format that lacks them gains them.
-_ADDITIONS = """
+CREATE INDEX declined_by_change ON declined (change);
 CREATE TABLE sighted (location TEXT PRIMARY KEY, signature TEXT NOT NULL, device INTEGER NOT NULL);
 CREATE TABLE seen (
     ref TEXT PRIMARY KEY, location TEXT NOT NULL, version TEXT NOT NULL
@@ -174,23 +171,5 @@ def record_outside(connection: sqlite3.Connection, time: float, steps: list[Step
     record_change(connection, time, OUTSIDE, OUTSIDE, KEEP, steps[0][0], steps=steps, finished=True)
 
 
-class _State(Database):
-    def _connect(self) -> sqlite3.Connection:
-        connection = super()._connect()
-        complete = "SELECT 1 FROM sqlite_master WHERE name = 'measured'"
-        try:
-            if not connection.execute(complete).fetchall():
-                connection.execute("BEGIN IMMEDIATE")
-                with connection:
-                    if not connection.execute(complete).fetchall():
-                        for statement in _ADDITIONS.split(";\n"):
-                            connection.execute(statement)
-        except BaseException:
-            connection.close()
-            raise
-        return connection
-
-
 def open_state(home: Home) -> Database:
-    schema = f"{_SCHEMA};\n{_ADDITIONS}"
-    return _State(os.path.join(home.state, "state.db"), schema, FORMAT, durable=True)
+    return Database(os.path.join(home.state, "state.db"), _SCHEMA, FORMAT, durable=True)

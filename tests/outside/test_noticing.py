@@ -264,17 +264,6 @@ def test_memories_open_though_the_state_cannot_be_used(own, home, monkeypatch, f
         assert own.items(store) == [("changed", "a")]
 
 
-def test_a_state_without_the_tables_for_outside_changes_gains_them(own, home):
-    own.put("a", "- a\n")
-    own.store.write(Append("a", "- b"))
-    for table in ("sighted", "seen", "sightings", "outside", "measured"):
-        own.store.state.rows(f"DROP TABLE {table}")
-    with Store.open(home) as store:
-        assert (own.items(store), store.undo().status) == ([], "stored")
-        own.put("a", "- c\n")
-        assert own.items(store) == [("changed", "a")]
-
-
 def test_a_plain_write_takes_two_synced_transactions_and_a_search_none(own):
     own.begin({"a": "- a\n"})
     statements = []
