@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from .catalog import Catalog
@@ -15,7 +16,7 @@ from .changes.plan import Plan, Workspace
 from .config import Attachment
 from .discovery import likely_layout, real_root
 from .documents.document import Document
-from .documents.entries import BULLET, SEPARATOR, STAMP, comparable, fact_of
+from .documents.entries import BULLET, RULE, SEPARATOR, STAMP, comparable, fact_of
 from .errors import Refused
 from .gate.judge import content_reasons
 from .gate.likeness import fingerprint
@@ -147,8 +148,10 @@ class Import:
         layout = self._catalog.locations[self._into].layout
 
         def is_declined(text: str) -> bool:
-            converted = layout.extended("\n", text, 0, by_person=False)
-            return any(map(self._queue.declined, {fingerprint(text), fingerprint(converted)}))
+            forms = {text}
+            with suppress(Refused):
+                forms.add(layout.extended("", text, 0, by_person=False))
+            return any(self._queue.declined(fingerprint(form)) for form in forms)
 
         return [text for text in texts if not is_declined(text)]
 
@@ -184,5 +187,5 @@ def _by_share(entries: list[str], holders: dict[str, str]) -> list[str]:
 
 def _facts(text: str) -> set[str]:
     """What a text says, line by line, so that it compares equal in every layout's format."""
-    lines = (line for line in text.splitlines() if not STAMP.match(line))
+    lines = (it for it in text.splitlines() if not (STAMP.match(it) or RULE.match(it)))
     return set(map(comparable, lines)) - {"", SEPARATOR}

@@ -108,7 +108,7 @@ def put_pieces(
     pieces = [_unstamped(piece) for piece in pieces]
     if target:
         for piece in pieces:
-            adding.append(workspace, Append(target, piece), stated=False)
+            adding.append(workspace, Append(target, _without_header(piece)), stated=False)
         return target
     origin = workspace.catalog.locations.get(location_of(source.ref))
     layout, folder = workspace.catalog.locations[place].layout, folder_of(source.ref)
@@ -120,9 +120,9 @@ def put_pieces(
         tags = [*tags, PROJECT_TAG + project]
     # Only memtui's own header is limited to memtui's types.
     keeps_type = source.type in TYPES or layout.name != "markdown"
-    text = "\n\n".join(pieces)
+    text = _without_header("\n\n".join(pieces))
     change = Create(
-        f"\n{text}" if text.startswith("---") else text,  # a rule, not a header
+        text,
         f"{place}:{name}",
         type=source.type if keeps_type else _TYPES.get(source.type.lower(), ""),
         category=source.category,
@@ -130,6 +130,13 @@ def put_pieces(
         description=_description_of(source) if whole else "",
     )
     return adding.create(workspace, change, stated=False)
+
+
+def _without_header(text: str) -> str:
+    """A body may open with what reads as a header. Another kind of rule keeps that in the body."""
+    if not Document("", text.encode()).header.present:
+        return text
+    return re.sub("(?m)^---+", "***", text, count=1)
 
 
 def _unstamped(text: str) -> str:

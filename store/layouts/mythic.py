@@ -104,6 +104,25 @@ def _has_fresh_backup(full_path: str) -> bool:
     return False
 
 
+@contextmanager
+def _kept_fresh(lock: str) -> Generator[None]:
+    """A large import can outlast the age at which the owner takes a lock for abandoned."""
+    import threading
+
+    released = threading.Event()
+
+    def touch() -> None:
+        with suppress(OSError):
+            while not released.wait(_STALE_SECONDS / 3):
+                os.utime(lock)
+
+    threading.Thread(target=touch, daemon=True).start()
+    try:
+        yield
+    finally:
+        released.set()
+
+
 class Mythic(Layout):
     name = "mythic"
     owner = "pi-mythic-memory"
@@ -151,7 +170,8 @@ class Mythic(Layout):
             with open(os.path.join(lock, "owner.json"), "w", encoding="utf-8") as file:
                 now = time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime())
                 json.dump({"pid": os.getpid(), "acquiredAt": now}, file)
-            yield
+            with _kept_fresh(lock):
+                yield
         finally:
             shutil.rmtree(lock, ignore_errors=True)
 

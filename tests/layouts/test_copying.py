@@ -51,6 +51,7 @@ def test_import_brings_only_what_is_new(opened, places, tmp_path, fill, snapshot
         "茶.md": "* Steep briefly\n",
         "a/README.md": "- Shared line\n- First only\n",
         "b/README.md": "- Shared line\n- Second only\n",
+        "twice.md": "---\ntitle: twice\n---\n\n---\ntype: x\nmore: Second header\n---\n\nBelow\n",
         "bold.md": "**Never on Fridays**\n\n(a) Check, then (b)\n\n#42 is flaky\n",
     }
     source, before = fill(tmp_path / "source", files), snapshot()
@@ -74,7 +75,15 @@ def test_import_brings_only_what_is_new(opened, places, tmp_path, fill, snapshot
     fill(source, {name: files[name] + more for name, more in grown.items()})
     assert run().imported == {name: first.imported[name] for name in grown}
     text = places[target].text()
-    for fact in ("On wings", "# Garden", "low down", "# Sea", "Terns dive", "Late", "Rinse"):
+    for fact in (
+        "On wings",
+        "# Garden",
+        "low down",
+        "# Sea",
+        "Terns dive",
+        "Late",
+        "Second header",
+    ):
         assert text.count(fact) == 1, fact
     assert all(fact in text for fact in ("Never on Fridays", "(a) Check", "#42 is flaky"))
     assert [opened.undo().status for _ in range(2)] == ["stored", "stored"]

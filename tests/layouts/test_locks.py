@@ -2,6 +2,7 @@ import hashlib
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -39,3 +40,11 @@ def test_a_held_lock_is_respected_until_it_is_stale(opened, places, monkeypatch)
     assert opened.write(Append("mythic:tea", "Oolong")).status == "stored"
     assert places["mythic"].text().count("Oolong") == 1
     assert not lock.exists()
+
+
+def test_a_lock_that_is_held_for_long_stays_fresh(tmp_path, monkeypatch):
+    touched = threading.Event()
+    monkeypatch.setattr(mythic, "_STALE_SECONDS", 0.01)
+    monkeypatch.setattr(os, "utime", lambda path: Path(path) == tmp_path / LOCK and touched.set())
+    with mythic.Mythic().lock(str(tmp_path), []):
+        assert touched.wait(30)
