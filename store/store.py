@@ -57,7 +57,7 @@ class Store(Catalog):
 
     def discover(self) -> None:
         """Attach the folders in which agents already keep memories. An agent's process does not."""
-        if not self.agent and new_folders(self.config):
+        if not self.agent and new_folders(self.config, self.home.root):
             with suppress(*FAILURES):  # a home that cannot be written shows what it already has
                 self.settings.attach_discovered()
 
