@@ -94,6 +94,7 @@ def answer(store: Store, host: str, event: Event) -> Reply:
         conversation.asked = ""
     reply = _reply(store, host, event, recalled, conversation)
     conversation.save()
+    store.recall.note_given(recalled.refs)
     return reply
 
 

@@ -153,6 +153,28 @@ MEMORIES = {
 - [stated] Staging runs on the box under the stairs.
 """,
     ),
+    "topics/money": _memory(
+        64,
+        "Amounts in cents",
+        "type: Context; tags: [project:shop]; sources: [codex]",
+        "\n- [observed] Amounts are stored in cents, as integers\n"
+        "- [observed] See [[webhook-retry]] for disputes.\n",
+    ),
+    "topics/rota": _memory(
+        80,
+        "The on-call rota",
+        "type: Context; tags: [project:shop]; sources: [claude]",
+        "\n- [observed] The rota changes on Friday morning.\n",
+    ),
+    **{
+        f"topics/likes-typescript{suffix}": _memory(
+            days,
+            "Language preference",
+            "type: Preference; sources: [codex]",
+            "\n- [inferred] The user prefers TypeScript for new services.\n",
+        )
+        for days, suffix in ((90, ""), (72, "-2"), (61, "-3"), (45, "-4"))
+    },
     "topics/go-style": _memory(
         55,
         "Style for Go code",

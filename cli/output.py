@@ -4,7 +4,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from ..store.visible import one_line, visible
@@ -52,6 +52,14 @@ def lines(texts: Iterable[str]) -> None:
 
 def message(text: str) -> None:
     print(visible(text), file=sys.stderr)
+
+
+def progress(label: str) -> Callable[[int, int], None]:
+    def show(done: int, total: int) -> None:
+        text = f"{label} {done:,} of {total:,}" if done < total else ""
+        print(f"\r{text:<40}\r", end="", file=sys.stderr, flush=True)
+
+    return show
 
 
 def print_json(value: object) -> None:

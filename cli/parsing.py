@@ -22,6 +22,7 @@ _GROUPS = {
     "finding": "Find",
     "writing": "Write",
     "reviewing": "Review",
+    "cleaning": "Clean up",
     "places": "Locations",
     "connecting": "Agents",
     "managing": "Manage",

@@ -117,7 +117,7 @@ def attach(call: Call) -> None:
     """
     args, store = call.args, call.store
     name = store.settings.attach(args.path, args.name, args.layout, share=args.share)
-    store.rescan(_show_progress if sys.stderr.isatty() else None)
+    store.rescan(output.progress("Indexing") if sys.stderr.isatty() else None)
     attached = next(it for it in store.health().locations if it.name == name)
     if args.json:
         output.print_json(attached._asdict())
@@ -129,11 +129,6 @@ def attach(call: Call) -> None:
 
 def _attached_names(call: Call, _: str) -> list[str]:
     return [name for name in call.store.visible_locations if name != HOME]
-
-
-def _show_progress(done: int, total: int) -> None:
-    text = f"Indexing {done:,} of {total:,}" if done < total else ""
-    print(f"\r{text:<40}\r", end="", file=sys.stderr, flush=True)
 
 
 @command(

@@ -37,10 +37,12 @@ SHOTS = [
         WIDE,
         ["2", "e", *"- [stated] Recovery codes are shown once.", edit_beneath, "ctrl+s"],
     ),
-    ("history", WIDE, ["a", "3"]),
-    ("agents", WIDE, ["4", "p", *"why do the payment webhooks repeat?"]),
+    ("history", WIDE, ["a", "4"]),
+    ("agents", WIDE, ["5", "p", *"why do the payment webhooks repeat?"]),
     ("outside", WIDE, ["G", "enter", "j", "space"]),
-    ("locations", WIDE, ["4", "G"]),
+    ("locations", WIDE, ["5", "G"]),
+    ("cleanup", WIDE, ["3"]),
+    ("links", WIDE, ["2", *"/auth-red", "enter", "L", "j"]),
     ("help", WIDE, ["2", "?"]),
 ]
 

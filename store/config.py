@@ -90,6 +90,10 @@ class Discovery(NamedTuple):
     hidden: tuple[str, ...] = ()
 
 
+class CleanupSettings(NamedTuple):
+    stale_days: int = 180
+
+
 class HistorySettings(NamedTuple):
     days: int = 180
     megabytes: int = 256
@@ -104,6 +108,7 @@ class Config(NamedTuple):
     home: HomeSettings = HomeSettings()
     discovery: Discovery = Discovery()
     history: HistorySettings = HistorySettings()
+    cleanup: CleanupSettings = CleanupSettings()
 
     def recall_in(self, project: str) -> RecallSettings:
         own = self.projects.get(project, Project())._asdict()
@@ -204,6 +209,7 @@ _LOCATION: Checks = {
     "project": _name,
 }
 _DISCOVERY: Checks = {"enabled": _flag, "hidden": _strings}
+_CLEANUP: Checks = {"stale_days": _whole(1, 36_500)}
 _HISTORY: Checks = {"days": _whole(1, 36_500), "megabytes": _whole(1, 1_000_000)}
 
 
@@ -262,6 +268,7 @@ def parse_config(text: str) -> Config:
         HomeSettings(**_checked("home", tables.get("home", {}), {"review": _flag})),
         Discovery(**_checked("discovery", tables.get("discovery", {}), _DISCOVERY)),
         HistorySettings(**_checked("history", tables.get("history", {}), _HISTORY)),
+        CleanupSettings(**_checked("cleanup", tables.get("cleanup", {}), _CLEANUP)),
     )
 
 

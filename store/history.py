@@ -33,6 +33,8 @@ _VERBS = {
     "restore": "restored",
     "reject": "rejected",
     "undo": "undid",
+    "cleanup": "cleaned",
+    "dismiss": "dismissed",
     "copy": "copied",
     "move": "moved",
     "import": "imported",

@@ -13,7 +13,7 @@ from .changes.plan import Plan, Workspace
 from .config import Attachment
 from .discovery import likely_layout, real_root
 from .documents.document import Document
-from .documents.entries import comparable, fact_of
+from .documents.entries import comparable, fact_of, is_template
 from .errors import Refused
 from .gate.judge import content_reasons
 from .gate.likeness import fingerprint
@@ -25,9 +25,6 @@ from .outcome import Outcome
 from .phrases import count
 from .refs import HOME, ref_of, stem_of
 from .writer import Writer
-
-# A hint in brackets, or a label with no value, as fresh files have them.
-_TEMPLATE = re.compile(r"_?\(.*\)_?|\*\*[^*]+\*\*:?\s*(?:_?\(.*\)_?)?|<!--.*-->", re.DOTALL)
 
 
 @dataclass
@@ -129,7 +126,7 @@ class Import:
             entries = [
                 text for text in entries if not re.match(r"\[[^\]]*\]\([^)]*\.md\)", fact_of(text))
             ]
-        if not (entries := [text for text in entries if not _TEMPLATE.fullmatch(fact_of(text))]):
+        if not (entries := [text for text in entries if not is_template(text)]):
             raise Refused("It is empty, a template or only an index.")
         new = [text for text in entries if not _facts(text) <= holders.keys()]
         if not new:

@@ -230,7 +230,7 @@ def _erase_history(
             connection.execute("DELETE FROM changes WHERE id = ?", [number])
     mentioning = "UPDATE changes SET detail = '' WHERE kind != 'reject' AND instr(detail || ' ', ?)"
     connection.executemany(mentioning, [(f" {ref}{end}",) for ref in refs for end in " ,"])
-    for table in ("sightings", "outside", "seen"):
+    for table in ("sightings", "outside", "seen", "recalled"):
         connection.execute(f"DELETE FROM {table} WHERE ref IN ({marks(refs)})", refs)
     connection.executemany(f"DELETE FROM sightings WHERE {_IN_SPAN}", spans)
     drop_unused_blobs(connection)

@@ -19,6 +19,7 @@ from .home import Home
 
 if TYPE_CHECKING:
     from .changes.kinds import Change
+    from .cleanup.cleanup import Cleanup
     from .editing import Editing
     from .health import Health
     from .history import History
@@ -176,6 +177,12 @@ class Store(Catalog):
         from .outside.decisions import OutsideChanges
 
         return OutsideChanges(self, self.writer)
+
+    @cached_property
+    def cleanup(self) -> "Cleanup":
+        from .cleanup.cleanup import Cleanup
+
+        return Cleanup(self, self.writer)
 
     @cached_property
     def editing(self) -> "Editing":

@@ -58,6 +58,16 @@ def one_line(text: str) -> str:
     return visible(text).replace("\r\n", " ").replace("\n", " ").replace("\t", " ")
 
 
+def without_hidden(text: str) -> str:
+    """Line ends, and a mark of byte order at the start, stay."""
+
+    def kept(match: re.Match[str]) -> str:
+        stays = match[0] == "\r" or (match.span() == (0, 1) and match[0] == "\ufeff")
+        return match[0] if stays or _has_a_purpose(match) else " " * match[0].isspace()
+
+    return _suspects().sub(kept, text)
+
+
 def hidden_characters(text: str) -> list[str]:
     """The distinct code points that `visible` would spell out."""
     found = (match[0] for match in _suspects().finditer(text) if not _has_a_purpose(match))

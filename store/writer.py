@@ -14,7 +14,7 @@ from .documents.document import Document
 from .errors import Conflict, Refused
 from .gate.judge import Judge, blocking_reasons, identity, new_text
 from .gate.likeness import fingerprint, terms_of
-from .gate.secrets import new_secrets, prepare_for
+from .gate.secrets import Secret, new_secrets, prepare_for
 from .history import History
 from .inbox.queue import Queue
 from .inbox.review import digest, pinned
@@ -81,7 +81,9 @@ class Writer:
         plan = commit.plan
         memory = None if plan.main else find_memory(self._catalog, plan.ref)
         version = memory.version if memory else plan.version
-        if not plan.steps and not (commit.decides or commit.undoes or plan.sightings):
+        if not plan.steps and not (
+            commit.decides or commit.undoes or commit.declines or plan.sightings
+        ):
             return Outcome("duplicate", plan.ref, version, reasons=["Nothing would change."])
         outcome = Outcome("stored", plan.ref, version, reasons=plan.notes)
         if dry_run:
@@ -172,8 +174,17 @@ def secret_refusal(changes: Sequence[Change], plan: Plan) -> Outcome | None:
     sources = {change.ref for change in changes if isinstance(change, Copy)}
     held = "".join(step.old_text for step in plan.steps if step.ref not in sources)
     found = new_secrets(held, "\n".join(dict.fromkeys(given)))
+    return _refusal_for(found)
+
+
+def _refusal_for(found: list[Secret]) -> Outcome | None:
     reasons = [f"This adds a secret ({kind})." for kind in dict.fromkeys(it.kind for it in found)]
     return Outcome("blocked", reasons=reasons, overrulable=True) if reasons else None
+
+
+def secrets_added(plan: Plan) -> Outcome | None:
+    added = "\n".join(line for step in plan.steps for line in step.changed_lines[1])
+    return _refusal_for(new_secrets("".join(step.old_text for step in plan.steps), added))
 
 
 def forgotten_facts(changes: Sequence[Change], plan: Plan) -> list[tuple[str, str, str]]:

@@ -17,13 +17,14 @@ from textual.containers import Container
 from textual.message import Message
 from textual.screen import Screen
 
-from ..store import Refused, Store
+from ..store import MemtuiError, Refused, Store
 from ..store.errors import FAILURES
 from ..store.state import count_outside, count_waiting
 from ..store.visible import visible
 from .desk import Desk
 from .keys import KeyQueue
 from .panes.agents import AgentsPane, HostState
+from .panes.cleanup import CleanupPane
 from .panes.history import HistoryPane
 from .panes.inbox import InboxPane
 from .panes.memories import MemoriesPane
@@ -33,7 +34,7 @@ from .widgets.bars import HealthBar, KeyBar, TabBar
 
 P = TypeVar("P", bound=Pane)
 
-PANES: tuple[type[Pane], ...] = (InboxPane, MemoriesPane, HistoryPane, AgentsPane)
+PANES: tuple[type[Pane], ...] = (InboxPane, MemoriesPane, CleanupPane, HistoryPane, AgentsPane)
 _REFRESH_SECONDS = 30
 
 
@@ -42,7 +43,8 @@ class StoreChanged(Message):
 
 
 @dataclass
-class Indexed(Message):
+class Progress(Message):
+    label: str
     done: int
     total: int
 
@@ -92,7 +94,7 @@ class MemtuiApp(App[None]):
     @property
     def idle(self) -> bool:
         """Whether the first scan is over and no work is in hand. For scripts that drive the app."""
-        return not (self.indexing or self.desk.busy)
+        return not (self.indexing or self.desk.busy or self.desk.scanning)
 
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return THEMES["dark"].variables
@@ -121,14 +123,21 @@ class MemtuiApp(App[None]):
         def changed() -> None:
             self.post_message(StoreChanged())
 
-        def indexed(done: int, total: int) -> None:
-            self.post_message(Indexed(done, total))
-
         # What start-up made lives on. Collections that walked it all would stall a keystroke.
         gc.freeze()
-        self.store.watch(changed, indexed)
+        self.store.watch(changed, self.progress_of("indexing"))
         self.on_store_changed()
         self.desk.start(self._mention_drafts)
+
+    def progress_of(self, label: str) -> Callable[[int, int], None]:
+        """A callback for long work on another thread. It ends that work when the app quits."""
+
+        def report(done: int, total: int) -> None:
+            if self.desk.closing:
+                raise MemtuiError("memtui is closing.")
+            self.post_message(Progress(label, done, total))
+
+        return report
 
     async def _mention_drafts(self) -> None:
         if await self.desk.read(self.store.has_drafts):
@@ -144,10 +153,10 @@ class MemtuiApp(App[None]):
         else:
             await super().on_event(event)
 
-    def on_indexed(self, message: Indexed) -> None:
-        label = "indexing" if message.done < message.total else ""
+    def on_progress(self, message: Progress) -> None:
+        label = message.label if message.done < message.total else ""
         self.health_bar.show_progress(label, message.done, message.total)
-        if label and not self.pane.has_rows:
+        if label == "indexing" and not self.pane.has_rows:
             self.on_store_changed()
 
     def on_store_changed(self) -> None:
@@ -171,7 +180,7 @@ class MemtuiApp(App[None]):
         with suppress(*FAILURES):  # health says why, without a toast for each attempt
             await self.pane.reload(settling=settling)
         health = self.health_bar.health = await self.desk.read(self.store.health)
-        self.tab_bar.counts = {"Inbox": health.waiting, "Memories": health.memories}
+        self.tab_bar.counts |= {"Inbox": health.waiting, "Memories": health.memories}
         self.tab_bar.redraw()
         self.health_bar.redraw()
         # What changed while memtui was closed is known only after the first scan.

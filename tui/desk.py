@@ -31,15 +31,25 @@ class Desk:
         self._reader = ThreadPoolExecutor(1, "memtui-read")
         # One thread, so that writes land in the order of the keys that asked for them.
         self._writer = ThreadPoolExecutor(1, "memtui-write")
+        self._scanner = ThreadPoolExecutor(1, "memtui-scan")
+        self._background: set[Worker[None]] = set()
+        self.closing = False
         self.just_purged = False
         self._working: set[Worker[None]] = set()
 
     def close(self) -> None:
+        self.closing = True
+        self._scanner.shutdown(cancel_futures=True)
         self._reader.shutdown(cancel_futures=True)
         self._writer.shutdown()
 
-    def start(self, job: Callable[[], Awaitable[object]], replacing: str = "") -> None:
-        """Run a job. A newer job with the same `replacing` name cancels it."""
+    def start(
+        self, job: Callable[[], Awaitable[object]], replacing: str = "", *, background: bool = False
+    ) -> None:
+        """Run a job. A newer job with the same `replacing` name cancels it.
+
+        Keys do not wait for one in the `background`.
+        """
 
         async def guarded() -> None:
             try:
@@ -51,12 +61,17 @@ class Desk:
                     raise
 
         self._forget_ended()
-        self._working.add(
+        (self._background if background else self._working).add(
             self.app.run_worker(guarded, group=replacing or "jobs", exclusive=bool(replacing))  # pyright: ignore
         )
 
     def _forget_ended(self) -> None:
         self._working = {it for it in self._working if not (it.is_finished or it.is_cancelled)}
+
+    @property
+    def scanning(self) -> bool:
+        self._background = {it for it in self._background if not it.is_finished}
+        return bool(self._background)
 
     @property
     def busy(self) -> bool:
@@ -71,6 +86,10 @@ class Desk:
 
     async def read(self, work: Callable[[], T]) -> T:
         return await self._on(self._reader, work)
+
+    async def at_length(self, work: Callable[[], T]) -> T:
+        """A read that takes seconds, and so must not hold up the others."""
+        return await self._on(self._scanner, work)
 
     async def _on(self, thread: ThreadPoolExecutor, work: Callable[[], T]) -> T:
         # Shielded, so that a write which was asked for lands even if the person quits at once.

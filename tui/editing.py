@@ -14,6 +14,9 @@ from .desk import Desk
 from .screens.dialogs import Choice
 from .widgets.rows import Row
 
+# Stores a draft. The flag says whether the person has allowed a secret in it.
+Saver = Callable[[Draft, bool], Outcome]
+
 
 async def save_past_secrets(desk: Desk, save: Callable[[bool], Outcome]) -> Outcome:
     """Save, and if only a secret stands in the way, let the person overrule that."""
@@ -44,7 +47,12 @@ async def pick_draft(desk: Desk) -> None:
 
 
 async def edit(
-    desk: Desk, fresh: Draft, *, outside: bool = False, line: int | None = None
+    desk: Desk,
+    fresh: Draft,
+    *,
+    outside: bool = False,
+    line: int | None = None,
+    save: Saver | None = None,
 ) -> str | None:
     """Returns the ref that was saved, if one was."""
     drafts = desk.store.editing.drafts
@@ -56,15 +64,24 @@ async def edit(
         if not answer:
             return None
         if answer == "e":
-            return await _Edit(desk, kept, unsaved=True).run(outside=outside)
+            return await _Edit(desk, kept, unsaved=True, save=save).run(outside=outside)
         await desk.write(lambda: drafts.discard(kept))
-    return await _Edit(desk, fresh, unsaved=False, line=line).run(outside=outside)
+    return await _Edit(desk, fresh, unsaved=False, line=line, save=save).run(outside=outside)
 
 
 class _Edit:
-    def __init__(self, desk: Desk, draft: Draft, *, unsaved: bool, line: int | None = None) -> None:
+    def __init__(
+        self,
+        desk: Desk,
+        draft: Draft,
+        *,
+        unsaved: bool,
+        line: int | None = None,
+        save: Saver | None = None,
+    ) -> None:
         self._desk, self._editing = desk, desk.store.editing
         self._draft, self._unsaved, self._line = draft, unsaved, line
+        self._write: Saver = save or (lambda it, allow: self._editing.save(it, allow_secrets=allow))
         self._warning = ""
         self._saved: str | None = None
 
@@ -120,9 +137,7 @@ class _Edit:
         desk, editing = self._desk, self._editing
         while True:
             await desk.write(lambda: editing.drafts.keep(self._draft))
-            outcome = await save_past_secrets(
-                desk, lambda allow: editing.save(self._draft, allow_secrets=allow)
-            )
+            outcome = await save_past_secrets(desk, lambda allow: self._write(self._draft, allow))
             if not outcome.failed:
                 approved = f"approved {outcome.ref}, as edited" * (
                     self._draft.purpose == "proposal"

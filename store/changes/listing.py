@@ -23,14 +23,14 @@ def _index_of(workspace: Workspace, ref: str) -> tuple[str, str] | None:
         return None
 
 
-def _listed_by(line: str) -> set[str]:
+def listed_by(line: str) -> set[str]:
     links = (mention.link for mention in mentions(line))
     return {posixpath.normpath(link.target) for link in links if link.kind == "markdown"}
 
 
 def add_to_index(workspace: Workspace, ref: str) -> None:
     index = _index_of(workspace, ref)
-    if not index or path_of(ref) in _listed_by(index[1]):
+    if not index or path_of(ref) in listed_by(index[1]):
         return
     document, (index_ref, text) = workspace.document(ref), index
     layout, line_end = workspace.catalog.location_for(ref).layout, line_end_of(text)
@@ -48,7 +48,7 @@ def remove_from_index(workspace: Workspace, ref: str) -> None:
         kept = [
             it
             for it in lines
-            if not (BULLET.match(it.lstrip()) and _listed_by(it) == {path_of(ref)})
+            if not (BULLET.match(it.lstrip()) and listed_by(it) == {path_of(ref)})
         ]
         if kept != lines:
             workspace.put(index[0], "".join(kept))

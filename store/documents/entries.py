@@ -37,6 +37,12 @@ def fact_of(entry: str) -> str:
     return _LEAD.sub("", entry.strip(), count=1)
 
 
+def is_template(entry: str) -> bool:
+    """A hint in brackets, or a label with no value, as fresh files have them."""
+    blank = r"(?s)_?\(.*\)_?|\*\*[^*]+\*\*:?\s*(?:_?\(.*\)_?)?|<!--.*-->"
+    return bool(re.fullmatch(blank, fact_of(entry)))
+
+
 def comparable(entry: str) -> str:
     """Equal for two entries that differ only in marks, letter case, spacing or a full stop."""
     return " ".join(normalized("NFKC", fact_of(entry)).casefold().split()).rstrip(".。")

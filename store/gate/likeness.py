@@ -113,7 +113,7 @@ def holder_of(catalog: Catalog, fact: str, project: str) -> Memory | None:
 def most_similar(catalog: Catalog, text: str, ignoring: str = "") -> Similar | None:
     facts = [(fact, terms_of(fact)) for fact in dict.fromkeys([text, *facts_in(text)[:20]])]
     best: Similar | None = None
-    refs = [it for it in _shortlist(catalog, facts[0][1]) if it != ignoring and not is_daily(it)]
+    refs = [it for it in shortlist(catalog, facts[0][1]) if it != ignoring and not is_daily(it)]
     held = catalog.finder().terms_held(refs, {term for _, terms in facts for term in terms})
     for ref in refs:
         # No entry is more alike than all the terms shared with its memory, which the index has.
@@ -128,7 +128,7 @@ def most_similar(catalog: Catalog, text: str, ignoring: str = "") -> Similar | N
     return best
 
 
-def _shortlist(catalog: Catalog, terms: frozenset[str]) -> list[str]:
+def shortlist(catalog: Catalog, terms: frozenset[str]) -> list[str]:
     """Memories that share rare terms with a text. Common ones are slow to rank by."""
     finder = catalog.finder()
     counts = finder.frequencies(sorted(terms, key=lambda it: (-len(it), it))[:40], _COMMON)

@@ -3,6 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import zip_longest
 from typing import Any
 
@@ -10,6 +11,7 @@ from ..catalog import Catalog
 from ..config import MAX_RECALL_BYTES, RecallSettings
 from ..database import Database, OtherFormat, marks
 from ..documents.links import SUPERSEDING
+from ..errors import FAILURES
 from ..home import ALWAYS_LOADED
 from ..memory import Memory, find_memory
 from ..search.find import DAILY, SUPERSEDED, Finder, Scope
@@ -62,6 +64,16 @@ class Recall:
         return Recalled(
             text, start.refs + turn.refs, start.budget + turn.budget, start.withheld + turn.withheld
         )
+
+    def note_given(self, refs: list[str]) -> None:
+        """Record the first time that each was given to an agent; Cleanup asks which never were."""
+        with suppress(*FAILURES):
+            known = self._state.column(
+                f"SELECT ref FROM recalled WHERE ref IN ({marks(refs)})", refs
+            )
+            if new := [(ref, self._catalog.clock()) for ref in {*refs} - {*known}]:
+                with self._state.transaction(wait=False) as connection:
+                    connection.executemany("INSERT OR IGNORE INTO recalled VALUES (?, ?)", new)
 
     def _begin(self, project: str, conversation: Conversation | None) -> "_Run":
         began = time.time()

@@ -7,7 +7,7 @@ async def test_the_preview_is_exactly_what_an_agent_is_given(launch, agent, put)
     put("topics/pnpm", "---\ntags: [project:shop]\n---\n- Use pnpm workspaces [/x].\n")
     put("profile", "- Backend engineer\n")
     async with launch() as ui:
-        await ui.press("4")
+        await ui.press("5")
         assert "- Backend engineer" in ui.text
         assert f"{agent.recall.at_start('shop').size} of 6,000 bytes" in ui.text
         await ui.press("p", "pnpm workspaces")
@@ -22,7 +22,7 @@ async def test_sharing_and_the_mode_reach_a_running_agent(launch, store, agent, 
     (tmp_path / "notes" / "a.md").write_text("Restart the cart workers last.\n")
     store.settings.attach(str(tmp_path / "notes"))
     async with launch((80, 24)) as ui:
-        await ui.press("4", "p", "cart workers")
+        await ui.press("5", "p", "cart workers")
         assert "Nothing is relevant" in ui.text and agent.search("cart") == []
         await ui.press("<enter>", "G", "<enter>", "gj")
         assert "Restart the cart workers" in ui.text
@@ -37,6 +37,6 @@ async def test_hosts_show_whether_they_are_connected(launch, memtui, home, tmp_p
     (tmp_path / "user" / ".cursor" / "mcp.json").write_text("{broken")
     async with launch() as ui:
         ui.app.hosts = partial(host_states, str(home))
-        await ui.press("4")
+        await ui.press("5")
         rows = {" ".join(line.split("│")[1].split()[1:]) for line in ui.lines if "│" in line}
     assert {"Claude Code connected", "Codex not found", "Cursor unreadable"} <= rows

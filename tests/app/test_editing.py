@@ -67,7 +67,7 @@ async def test_the_side_that_loses_is_in_the_history(launch, note, store, key):
         await ui.press("<ctrl+s>", key)
         assert note.read_text() == (mine if key == "1" else theirs)
         assert {mine, theirs} <= set(kept_in_history(store, "topics/note"))
-        await ui.press("3", "B" if key == "1" else "b")
+        await ui.press("4", "B" if key == "1" else "b")
         assert note.read_text() == (theirs if key == "1" else mine)
 
 

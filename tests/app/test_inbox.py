@@ -130,7 +130,7 @@ async def test_markup_stays_text_in_rows_diffs_and_history(launch, agent):
     agent.write(Create(NASTY, "odd"))
     async with launch((200, 40)) as ui:
         assert ui.text.count(NASTY) == 2
-        await ui.press("R", "[/no] [b]", "<enter>", "3")
+        await ui.press("R", "[/no] [b]", "<enter>", "4")
         assert NASTY in ui.text and "[/no] [b]" in ui.text
 
 

@@ -74,7 +74,7 @@ async def test_the_cut_is_drawn_and_the_unloaded_lines_are_named(launch, claude)
         await ui.press("<escape>", "/", "<ctrl+u>", "N201 ")
         cut = next(n for n, line in enumerate(ui.lines) if "loads nothing below" in line)
         assert "[N200]" in ui.lines[cut + 1]
-        await ui.press("<enter>", "4", "G")
+        await ui.press("<enter>", "5", "G")
         assert "221 of 200 lines" in ui.text and "✂ - [N200]" in ui.text
 
 
@@ -99,6 +99,6 @@ async def test_copying_a_memory_moving_an_entry_and_detaching(launch, claude, st
         assert (claude / "n24.md").read_bytes() == b"- fact 24\r\n- Then test.\r\n"
         assert store.read("topics/lesson").text == "- Seed first.\n"
         before = contents(claude)
-        await ui.press("4", "G", "dy")
+        await ui.press("5", "G", "dy")
         await ui.until(lambda: "claude-gone-shop" not in ui.text)
     assert contents(claude) == before

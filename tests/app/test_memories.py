@@ -135,7 +135,7 @@ async def test_control_characters_and_markup_are_shown_not_run(launch, put):
     put("topics/[b]x", "---\ntags: ['[/t]']\n---\n\x1b]0;title\x07 \u202eevil [/oops] \x9b2J\n")
     async with launch() as ui:
         assert "␛]0;title␇ <U+202E>evil [/oops] <U+009B>2J" in ui.text
-        for keys in ("e", "<escape>", "D", "<escape>", "N", "<escape>", "f", "<escape>", "d", "3"):
+        for keys in ("e", "<escape>", "D", "<escape>", "N", "<escape>", "f", "<escape>", "d", "4"):
             await ui.press(keys)
             assert not {"\x1b", "\u202e", "\x9b"} & set(ui.text)
         assert "topics/[b]x" in ui.text

@@ -97,7 +97,7 @@ async def test_help_palette_and_theme(launch, store, put):
 
 
 KEYS = [
-    *"1234aArRemoydlfstiNHcnbBTuwJKgGjkjkjkxCMvpP?!/ x[",
+    *"12345LaArRemoydlfstiNHcnbBTuwJKgGjkjkjkxCMvpP?!/ x[",
     *["<enter>", "<escape>", "<tab>", "<ctrl+s>", "<ctrl+a>"] * 3,
 ]
 

@@ -18,7 +18,7 @@ from .memory_page import Opened
 from .pane import SELECTING, SHARED_BINDINGS
 
 _INTO_A_MEMORY = "…"
-_FOR_ONE = {"edit", "add", "correct", "rename", "purge", "links", "history", "copy"}
+_FOR_ONE = {"edit", "add", "correct", "rename", "purge", "links", "link_tree", "history", "copy"}
 _FOR_ANY = {"link", "forget", "tag", "merge", "carry"}
 
 
@@ -44,6 +44,12 @@ class MemoriesPane(Browser):
         *SELECTING,
         Binding("s", "sort", "sort", tooltip="Change the order"),
         Binding("o", "links", "links", tooltip="Follow a link or backlink"),
+        Binding(
+            "L",
+            "link_tree",
+            "link tree",
+            tooltip="Show the tree of links, corrections and suggestions",
+        ),
         Binding("t", "tag", "tag", tooltip="Add or remove tags"),
         Binding("i", "add", "add entry", False, tooltip="Add one entry"),
         Binding("E", "edit(True)", "$EDITOR", False, tooltip="Edit in $EDITOR"),
@@ -217,6 +223,15 @@ class MemoriesPane(Browser):
                 await self._apply(*(kinds.Link(ref, kind, to) for ref in refs))
 
         self.desk.start(link)
+
+    def action_link_tree(self) -> None:
+        async def show(opened: Opened) -> None:
+            from ..screens.links import LinksScreen
+
+            if ref := await self.desk.ask(LinksScreen(self.desk, opened.memory.ref)):
+                await self.visit(ref)
+
+        self._with_memory(show)
 
     def action_tag(self) -> None:
         refs = self.rows.chosen

@@ -49,13 +49,13 @@ def proposal_row(proposal: Proposal, now: float) -> Row:
     )
 
 
-def step_lines(steps: "list[Step]", main: str) -> list[Line]:
+def step_lines(steps: "list[Step]", main: str, most: int = 200) -> list[Line]:
     """Each file's diff, the main one first, under its name if there are several."""
     from ...store.changes.plan import with_renames_joined
 
     lines: list[Line] = []
     shown = sorted(with_renames_joined(steps), key=lambda it: it.ref != main)
-    for step in shown[:200]:
+    for step in shown[:most]:
         if step.origin:
             lines += heading(step.ref, f"was {step.origin}")
         elif len(steps) > 1 or step.ref != main:
@@ -68,7 +68,7 @@ def step_lines(steps: "list[Step]", main: str) -> list[Line]:
         else:
             lines.append(Line([]))
         lines += diff_lines(step.old_text, step.new_text)
-    return lines + (heading(f"and {len(shown) - 200:,} more files") if len(shown) > 200 else [])
+    return lines + (heading(f"and {len(shown) - most:,} more files") if len(shown) > most else [])
 
 
 def review_page(review: "Review", now: float) -> Page:

@@ -1,0 +1,76 @@
+"""The cleanup command."""
+
+import sys
+
+from ..store import NotFound
+from ..store.cleanup.findings import KINDS, Finding
+from ..store.phrases import count, some
+from ..store.visible import one_line
+from . import output
+from .parsing import Call, argument, command, positive
+
+
+def _finding_json(finding: Finding) -> dict[str, object]:
+    return {
+        "kind": finding.kind,
+        "refs": finding.refs,
+        "message": finding.message,
+        "id": finding.key,
+        "fixes": [fix.label for fix in finding.fixes],
+        "saves": finding.saves,
+    }
+
+
+def _print_finding(finding: Finding) -> None:
+    fixes = [f"fix {number}: {fix.label}" for number, fix in enumerate(finding.fixes, 1)]
+    heading = output.paint(
+        one_line(f"{finding.key}  {finding.kind}  {some(finding.refs, 3)}"), "bold"
+    )
+    output.lines([heading, *(f"   {one_line(it)}" for it in [finding.message, *fixes[:3]])])
+
+
+@command(
+    "cleanup",
+    argument(
+        "ids", metavar="ID", nargs="*", help="only these findings, each with the diff of its fix"
+    ),
+    argument("--kind", choices=list(KINDS), metavar="KIND", help="only this kind: %(choices)s"),
+    argument("--fix", action="store_true", help="apply their fixes, as one change"),
+    argument(
+        "--choose", metavar="N", type=positive, default=1, help="which fix (default: the first)"
+    ),
+    argument("--dismiss", action="store_true", help="hide them until their memories change"),
+)
+def cleanup(call: Call) -> int | None:
+    """List what is wrong in every location, worst first, with a fix for each.
+
+    memtui cleanup
+    memtui cleanup --kind duplicate --fix
+    """
+    args, cleaner = call.args, call.store.cleanup
+    if args.fix and args.dismiss:
+        call.parser.error("give --fix or --dismiss, not both")
+    found = cleaner.findings(output.progress("Scanning") if sys.stderr.isatty() else None)
+    if unknown := set(args.ids) - {finding.key for finding in found}:
+        raise NotFound(f"There is no finding {min(unknown)}. Its memory may have changed.")
+    found = [
+        it for it in found if args.kind in (None, it.kind) and (not args.ids or it.key in args.ids)
+    ]
+    if args.dismiss and found:
+        if not args.ids:
+            call.confirm(f"Dismiss {count(len(found), 'finding')}?")
+        return output.report(cleaner.dismiss(found), as_json=args.json)
+    if args.fix and found:
+        choices = [(it, args.choose - 1) for it in found if it.fixes or args.ids]
+        lasting = " Secrets are erased for good." * any(it.secrets for it in found)
+        if lasting or not args.ids:
+            call.confirm(f"Fix {count(len(choices), 'finding')}?{lasting}")
+        return output.report(cleaner.fix(choices), as_json=args.json)
+    if args.json:
+        return output.print_json(list(map(_finding_json, found)))
+    for finding in found:
+        _print_finding(finding)
+        if args.ids and finding.fixes:
+            output.print_diff(cleaner.preview((finding, args.choose - 1)).steps)
+    output.message(f"{count(len(found), 'finding')}." if found else "Nothing to clean up.")
+    return None

@@ -1,0 +1,85 @@
+"""Scan every location. What was learned of a memory is kept until it changes."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from ..catalog import Catalog
+from ..documents.document import Document
+from ..refs import location_of
+from .findings import Finding
+from .repeats import Repeats
+from .single import expiry_of, findings_in
+from .stale import stale_findings, superseded
+from .structure import Structure
+from .survey import Survey, survey
+
+_REPORT_EVERY = 250
+
+
+class Scanner:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._surveys: dict[str, Survey] = {}
+        self._own: dict[str, list[Finding]] = {}
+        self._expiries: dict[str, float] = {}
+        self._locations: object = None
+
+    def scan(self, progress: Callable[[int, int], None] | None = None) -> list[Finding]:
+        """Worst first, dismissed ones included."""
+        catalog = self._catalog
+        catalog.refresh()
+        connection = catalog.index.db.connection
+        # One snapshot of the index, whatever is written while the scan runs.
+        connection.execute("BEGIN")
+        try:
+            self._update(progress)
+            findings = self._findings()
+        finally:
+            connection.rollback()
+        return sorted({it.key: it for it in findings}.values(), key=lambda it: it.rank)
+
+    def _findings(self) -> list[Finding]:
+        catalog, surveys = self._catalog, self._surveys
+        document_of, successors = lru_cache(maxsize=2000)(self._document), superseded(catalog)
+        current = (it for it in surveys.values() if it.ref not in successors)
+        versions = {ref: it.version for ref, it in surveys.items()}
+        return [
+            *(finding for found in self._own.values() for finding in found),
+            *Repeats(catalog, current, document_of).findings(),
+            *Structure(catalog, versions, document_of).findings(),
+            *stale_findings(catalog, surveys, self._expiries, successors),
+        ]
+
+    def _document(self, ref: str) -> Document:
+        """From the index, which has the exact text of every UTF-8 file."""
+        sql = "SELECT source FROM memories JOIN texts ON texts.rowid = id WHERE ref = ?"
+        text = self._catalog.index.db.value(sql, [ref]) or ""
+        return Document(ref, text.encode(), dialect=self._catalog.location_for(ref).layout.dialect)
+
+    def _update(self, progress: Callable[[int, int], None] | None) -> None:
+        catalog = self._catalog
+        sql = """SELECT ref, version, project, modified FROM memories
+            WHERE problem = '' OR problem LIKE '%header%'"""
+        rows = {
+            row[0]: row
+            for row in catalog.index_rows(sql)
+            if location_of(row[0]) in catalog.locations
+        }
+        reconfigured, self._locations = self._locations is not catalog.locations, catalog.locations
+        for ref, known in list(self._surveys.items()):
+            if reconfigured or ref not in rows or rows[ref][1] != known.version:
+                del self._surveys[ref]
+                self._own.pop(ref, None)
+                self._expiries.pop(ref, None)
+        unknown = [row for ref, row in rows.items() if ref not in self._surveys]
+        for done, (ref, _, project, modified) in enumerate(unknown):
+            if progress and done % _REPORT_EVERY == 0:
+                progress(done, len(unknown))
+            document = self._document(ref)
+            if found := findings_in(catalog, document):
+                self._own[ref] = found
+            if expiry := expiry_of(document):
+                self._expiries[ref] = expiry
+            self._surveys[ref] = survey(document, location_of(ref), project, modified)
+        if progress:
+            progress(len(unknown), len(unknown))
