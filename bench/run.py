@@ -113,12 +113,8 @@ class Bench:
             return lambda: self.seconds([MEMTUI, *(it() if callable(it) else it for it in words)])
 
         first = self.seconds([MEMTUI, "search", "cache"])
-        self.report(
-            "First index",
-            first,
-            "parse and FTS5",
-            self.seconds(python(READ_AND_INDEX, self.memories)),
-        )
+        parsing = self.seconds(python(READ_AND_INDEX, self.memories))
+        self.report("First index", first, "parse and FTS5", parsing)
         self.seconds([MEMTUI, "search", "cache"])
         self.compare(
             "`memtui search`", timed("search", self.prose.query), "stat only", stat_only, "3×"
@@ -130,6 +126,9 @@ class Bench:
             "stat only",
             stat_only,
         )
+
+        scan = self.seconds([MEMTUI, "cleanup"])
+        self.report("`memtui cleanup`", scan, "parse and FTS5", parsing, "5 s at 10,000")
 
     def launch(self, name):
         self.compare(
@@ -174,10 +173,26 @@ class Bench:
             )
             self.report("Approve", statistics.median(decisions), "echo app", floor)
             ours = app.megabytes()
+            self.report("Cursor move during a scan, p95", self.during_scan(app), "echo app", floor)
         with Terminal(python(EMPTY_APP), self.environment) as empty:
             empty.wait_for("first frame")
             theirs = empty.megabytes()
         self.row("Memory after all that", ours, "empty app", theirs, "MB", "150 MB")
+
+    def during_scan(self, app):
+        """The scan paints its progress, so a move ends when its row's number is painted."""
+        app.press("2g", self.quiet)
+        app.send("3")
+        app.wait_for("scanning")
+        app.send("2")
+        app.wait_for(" 1 of ")
+        delays = []
+        for row in range(2, 22):
+            sent = time.perf_counter()
+            app.send("j")
+            delays.append(app.wait_for(f" {row} of ") - sent)
+            time.sleep(0.03)
+        return p95(delays)
 
     def many_locations(self):
         """The same files, spread over Claude Code projects that memtui has to find."""

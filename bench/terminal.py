@@ -52,10 +52,13 @@ class Terminal:
             last = time.perf_counter()
         return last
 
+    def send(self, keys):
+        os.write(self._fd, keys.encode())
+
     def press(self, keys, quiet):
         """Seconds from the key to the last thing that it causes to be painted."""
         sent = time.perf_counter()
-        os.write(self._fd, keys.encode())
+        self.send(keys)
         last = self.wait_until_quiet(quiet)
         return last and last - sent
 
