@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from ..catalog import Catalog
 from ..changes.kinds import Forget, Link, Merge
 from ..changes.linking import add_link, links_from, remove_links
-from ..changes.listing import remove_from_index
+from ..changes.listing import add_to_index, listed_by, remove_from_index
 from ..changes.moving import repoint
 from ..changes.naming import is_standing
 from ..changes.plan import Workspace
@@ -13,9 +13,10 @@ from ..changes.planner import add_change
 from ..documents.document import Document
 from ..documents.entries import Entry, without_entry
 from ..documents.header_edit import with_item
+from ..documents.links import mentions
 from ..errors import Refused
-from ..refs import path_of
-from .survey import mark_of
+from ..refs import location_of, path_of, ref_of
+from .claims import Claim, claims_in
 
 # More labels than this, from hundreds of copies, would bury the header.
 _MOST_NEW_LABELS = 32
@@ -64,6 +65,7 @@ def keep_one(workspace: Workspace, keeper: str, copies: Sequence[str]) -> None:
     location, gone = workspace.catalog.location_for(keeper), {other.ref: keeper for other in others}
     if location.owns_headers and not kept.problem:
         workspace.put(keeper, _with_labels(kept, others))
+    _inherit_listing(workspace, keeper, list(gone))
     held = {(it.target, it.type) for it in links_from(workspace, keeper)}
     for other in others:
         for link in links_from(workspace, other.ref) if other.header.value("links") else []:
@@ -89,36 +91,77 @@ def _with_labels(kept: Document, others: list[Document]) -> str:
 
 
 def merge(workspace: Workspace, keeper: str, others: Sequence[str]) -> None:
-    add_change(workspace, Merge(keeper, [ref for ref in others if workspace.data(ref) is not None]))
+    others = [ref for ref in others if workspace.data(ref) is not None]
+    claims = [claim for ref in others for claim in _claims(workspace, ref)]
+    _inherit_listing(workspace, keeper, others)
+    add_change(workspace, Merge(keeper, others))
+    # A plain merge takes `-v` and `-V` for the same. Entries with links were rewritten by it.
+    held = {claim.form for claim in _claims(workspace, keeper)}
+    layout, now = workspace.catalog.location_for(keeper).layout, workspace.catalog.clock()
+    for claim in claims:
+        if claim.form not in held and not any(mentions(claim.fact)):
+            held.add(claim.form)
+            text = workspace.editable(keeper).text
+            workspace.write(keeper, layout.extended(text, claim.entry.text, now, by_person=False))
 
 
-def keep_one_entry(workspace: Workspace, keeper: str, refs: Sequence[str], mark: int) -> None:
-    """Remove an entry everywhere but its first place in `keeper`."""
-    if not any(mark_of(entry.text) == mark for entry in workspace.document(keeper).entries):
-        raise Refused(f"{keeper} no longer holds the entry that was to be kept.")
-    for ref in dict.fromkeys([keeper, *refs]):
-        if workspace.data(ref) is None:
+def _inherit_listing(workspace: Workspace, keeper: str, gone: Sequence[str]) -> None:
+    """An agent that found a copy through its index must find the one that is kept."""
+    location = workspace.catalog.location_for(keeper)
+    if index := location.layout.index_file:
+        listed = listed_by(
+            (workspace.data(ref_of(location.name, index)) or b"").decode(errors="replace")
+        )
+        if any(location_of(ref) == location.name and path_of(ref) in listed for ref in gone):
+            add_to_index(workspace, keeper)
+
+
+def keep_entries_once(
+    workspace: Workspace, keeper: str, refs: Sequence[str], keys: set[int]
+) -> None:
+    """Remove entries everywhere but their first place in `keeper`."""
+    _require(workspace, keeper, keys)
+    emptied: list[str] = []
+    for ref in refs:
+        if ref == keeper or workspace.data(ref) is None:
             continue
-        spared = int(ref == keeper)
-        if ref != keeper and _holds_only(workspace, ref, mark):
-            keep_one(workspace, keeper, [ref])
+        if _holds_only(workspace, ref, keys):
+            emptied.append(ref)
         else:
-            drop_entries(workspace, ref, lambda all_, n=spared: _marked(all_, mark)[n:])
+            _drop(workspace, ref, [it for it in _claims(workspace, ref) if it.key in keys])
+    claims = [it for it in _claims(workspace, keeper) if it.key in keys]
+    firsts = {it.key: it for it in reversed(claims)}
+    _drop(workspace, keeper, [it for it in claims if it is not firsts[it.key]])
+    if emptied:
+        keep_one(workspace, keeper, emptied)
 
 
-def overrule(workspace: Workspace, winner: str, loser: str, losing_mark: int) -> None:
+def overrule(
+    workspace: Workspace, winner: str, winning_key: int, loser: str, losing_key: int
+) -> None:
     """A memory that says only the losing thing is superseded; any other loses just that entry."""
-    workspace.document(winner)
-    if winner != loser and _holds_only(workspace, loser, losing_mark):
+    _require(workspace, winner, {winning_key})
+    if winner != loser and _holds_only(workspace, loser, {losing_key}):
         add_change(workspace, Link(loser, "INVALIDATED_BY", winner, 0.9))
     else:
-        drop_entries(workspace, loser, lambda entries: _marked(entries, losing_mark))
+        _drop(workspace, loser, [it for it in _claims(workspace, loser) if it.key == losing_key])
 
 
-def _marked(entries: list[Entry], mark: int) -> list[Entry]:
-    return [entry for entry in entries if mark_of(entry.text) == mark]
+def _claims(workspace: Workspace, ref: str) -> list[Claim]:
+    return claims_in(workspace.document(ref), catch_all=has_fixed_place(workspace.catalog, ref))
 
 
-def _holds_only(workspace: Workspace, ref: str, mark: int) -> bool:
-    entries = workspace.document(ref).entries
-    return _marked(entries, mark) == entries and not has_fixed_place(workspace.catalog, ref)
+def _drop(workspace: Workspace, ref: str, claims: list[Claim]) -> None:
+    if claims:
+        drop_entries(workspace, ref, lambda _: [it.entry for it in claims])
+
+
+def _require(workspace: Workspace, ref: str, keys: set[int]) -> None:
+    if not keys <= {it.key for it in _claims(workspace, ref)}:
+        raise Refused(f"{ref} no longer holds the entry that was to be kept.")
+
+
+def _holds_only(workspace: Workspace, ref: str, keys: set[int]) -> bool:
+    return not has_fixed_place(workspace.catalog, ref) and all(
+        it.key in keys for it in _claims(workspace, ref)
+    )

@@ -1,239 +1,179 @@
-"""Duplicates and contradictions. Two memories are compared only if they already share a hash."""
+"""Duplicates, of whole memories and of entries. No first fix takes a fact from anyone."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import combinations
 
-from ..catalog import Catalog
+from ..changes.plan import Workspace
 from ..documents.document import Document
 from ..documents.entries import fact_of
-from ..gate.likeness import may_contradict
 from ..phrases import count
-from ..refs import HOME, is_daily, path_of
+from ..refs import is_daily, stem_of
 from . import repairs
+from .claims import claims_in
+from .contradictions import contradictions
 from .findings import Finding, Fix, quoted
-from .survey import SKETCH_SIZE, Survey, normal_form, terms_in
+from .overlaps import near_copies
+from .survey import Survey, holders
 
 _MOST_CHOICES = 6
-_NEARLY_THE_SAME = 0.8
-_LARGEST_BUCKET = 12
-# More variants than this are the rows of a table, not a disagreement.
-_MOST_VARIANTS = 3
-_LEAST_ENTRY_BYTES = 24
-
-# A memory, and the number of one of its entries.
-Place = tuple[Survey, int]
+_DATED = re.compile(r"\d{4}-\d\d-\d\d")
+_APART = " No agent sees more than one of them: share one location to keep just that copy."
 
 
-def _preference(survey: Survey) -> tuple[bool, bool, int, float, str]:
-    """The copy to keep sorts first: in the home, for every project, the fullest, the first."""
-    return (
-        survey.location != HOME,
-        bool(survey.project),
-        -len(survey.marks),
-        survey.modified,
-        survey.ref,
-    )
+def _by_reach(members: Iterable[Survey]) -> list[list[Survey]]:
+    """Groups whose first member reaches everyone that the others do."""
+    groups: list[list[Survey]] = []
+    for member in sorted(members, key=lambda it: it.preference):
+        if group := next((it for it in groups if it[0].covers(member)), None):
+            group.append(member)
+        else:
+            groups.append([member])
+    return groups
 
 
-def _by_project(members: Sequence[Survey]) -> list[list[Survey]]:
-    """Two projects may each need the same fact, unless the home holds it for all."""
-    members = sorted(members, key=_preference)
-    if members[0].location == HOME and not members[0].project:
-        return [members]
+def _kept_apart(groups: list[list[Survey]]) -> list[list[Survey]]:
+    """Copies for one project in locations that are not shared, once each has only one."""
     projects: dict[str, list[Survey]] = defaultdict(list)
-    for member in members:
-        projects[member.project].append(member)
-    return list(projects.values())
+    for first, *_ in groups if all(len(it) == 1 for it in groups) else ():
+        projects[first.project].append(first)
+    return [members for members in projects.values() if len(members) > 1]
 
 
-def _grouped(surveys: Iterable[Survey], key: Callable[[Survey], Hashable]) -> list[list[Survey]]:
-    groups: dict[Hashable, list[Survey]] = defaultdict(list)
-    for survey in surveys:
-        groups[key(survey)].append(survey)
-    return [group for group in groups.values() if len(group) > 1]
+def _keepers(members: Sequence[Survey]) -> list[str]:
+    return [it.ref for it in members[:_MOST_CHOICES] if all(map(it.covers, members))]
+
+
+def _versions(members: Iterable[Survey]) -> dict[str, str]:
+    return {it.ref: it.version for it in members}
 
 
 class Repeats:
-    def __init__(
-        self, catalog: Catalog, surveys: Iterable[Survey], document_of: Callable[[str], Document]
-    ) -> None:
-        self._catalog, self._document_of = catalog, document_of
-        # A log repeats itself by nature, and an index repeats the others.
-        self._surveys = {it.ref: it for it in surveys if it.marks and not self._is_log_or_index(it)}
-
-    def _is_log_or_index(self, survey: Survey) -> bool:
-        listing = self._catalog.locations[survey.location].layout.index_file
-        return (
-            path_of(survey.ref) == listing
-            or is_daily(survey.ref)
-            or survey.ref.rpartition("/")[2][:4].isdigit()
-        )
+    def __init__(self, surveys: Iterable[Survey], document_of: Callable[[str], Document]) -> None:
+        self._document_of = document_of
+        # A log repeats itself by nature.
+        self._surveys = {
+            it.ref: it
+            for it in surveys
+            if it.content and not (is_daily(it.ref) or _DATED.match(stem_of(it.ref)))
+        }
+        # The exact copies of each memory that stands for them.
+        self._copies: dict[str, list[Survey]] = {}
+        # Memories that take in others, and so must outlast every other fix.
+        self._heirs: set[str] = set()
+        self._apart: set[tuple[str, ...]] = set()
 
     def findings(self) -> Iterator[Finding]:
         """Each step sets aside the memories that it would remove, so no later one uses them."""
-        yield from self._copies()
-        yield from self._near_copies()
+        yield from self._set_copies_aside()
+        for members in near_copies(self._removable(), self._document_of):
+            yield self._near_copy(members)
+        for ref, copies in self._copies.items():
+            yield self._copy([self._surveys[ref], *copies])
         yield from self._repeated_entries()
-        yield from self._contradictions()
+        yield from contradictions(list(self._surveys.values()), self._document_of)
 
-    def _copies(self) -> Iterator[Finding]:
-        groups = _grouped(self._surveys.values(), lambda it: (frozenset(it.marks), it.outline))
-        for group in groups:
-            for members in _by_project(group):
-                members = [
-                    it for it in members if not repairs.has_fixed_place(self._catalog, it.ref)
-                ]
-                if len(members) > 1:
-                    text = fact_of(self._document_of(members[0].ref).entries[0].text)
-                    message = f"{len(members):,} memories say the same: {quoted(text)}"
-                    yield self._memory_finding(members, message, identical=True)
+    def _removable(self) -> list[Survey]:
+        return [it for it in self._surveys.values() if not it.fixed]
 
-    def _memory_finding(self, members: list[Survey], message: str, *, identical: bool) -> Finding:
+    def _set_copies_aside(self) -> Iterator[Finding]:
+        for same in holders(self._removable(), lambda it: (it.content,)).values():
+            groups = _by_reach(same)
+            for first, *copies in groups:
+                if copies:
+                    self._copies[first.ref] = copies
+                    self._heirs.add(first.ref)
+                for copy in copies:
+                    del self._surveys[copy.ref]
+            for members in _kept_apart(groups):
+                self._apart.add(tuple(it.ref for it in members))
+                yield Finding("duplicate", _versions(members), self._sameness(members) + _APART)
+
+    def _sameness(self, members: list[Survey]) -> str:
+        text = fact_of(self._document_of(members[0].ref).entries[0].text)
+        return f"{len(members):,} memories say the same: {quoted(text)}"
+
+    def _copy(self, members: list[Survey]) -> Finding:
         refs = [it.ref for it in members]
+        fixes = [
+            Fix(f"keep only {ref}", partial(_unite, keeper=ref, merged=[], dropped=refs), ref)
+            for ref in _keepers(members)
+        ]
+        saves = sum(it.size for it in members[1:])
+        return Finding("duplicate", _versions(members), self._sameness(members), fixes, saves=saves)
 
-        def fixes(label: str, repair: Callable[..., None]) -> list[Fix]:
+    def _near_copy(self, variants: list[Survey]) -> Finding:
+        copies = [copy for it in variants for copy in self._copies.pop(it.ref, [])]
+        members = [*variants, *copies]
+        distinct, repeated = [it.ref for it in variants], [it.ref for it in copies]
+        for ref in distinct[1:]:
+            del self._surveys[ref]
+        self._heirs.add(distinct[0])
+
+        def fixes(label: str, merged: list[str], dropped: list[str]) -> list[Fix]:
+            unite = partial(_unite, merged=merged, dropped=dropped)
             return [
-                Fix(label.format(ref), partial(_with_others, repair, ref, refs), ref)
-                for ref in refs[:_MOST_CHOICES]
+                Fix(f"{label} {ref}", partial(unite, keeper=ref), ref) for ref in _keepers(variants)
             ]
 
-        keeping, merging = (
-            fixes("keep only {}", repairs.keep_one),
-            fixes("merge into {}", repairs.merge),
-        )
-        for member in members[1:]:
-            del self._surveys[member.ref]
-        shown = [] if identical else refs[:_MOST_CHOICES]
+        merging = fixes("merge into", distinct, repeated)
+        gist = quoted(self._document_of(distinct[0]).description)
         return Finding(
             "duplicate",
-            {it.ref: it.version for it in members},
-            message,
-            # Where they differ at all, the first fix is the one that loses nothing.
-            keeping if identical else [merging[0], *keeping, *merging[1:]],
-            [(ref, self._document_of(ref).body.strip()) for ref in shown],
-            sum(it.size for it in members[1:]),
+            _versions(members),
+            f"{len(members):,} memories say much the same: {gist}",
+            # The first fix is the one that loses nothing.
+            [merging[0], *fixes("keep only", [], distinct + repeated), *merging[1:]],
+            [(ref, self._document_of(ref).body.strip()) for ref in distinct[:_MOST_CHOICES]],
+            min(it.size for it in variants) // 2 + sum(it.size for it in copies),
         )
-
-    def _near_copies(self) -> Iterator[Finding]:
-        leaders: dict[str, str] = {}
-        terms: dict[str, set[str]] = {}
-        sketched = [it for it in self._surveys.values() if len(it.sketch) == SKETCH_SIZE]
-        tried: set[tuple[str, str]] = set()
-        for kept in combinations(range(SKETCH_SIZE), 3):
-            a, b, c = kept
-            for bucket in _grouped(
-                sketched, lambda it, a=a, b=b, c=c: (it.sketch[a], it.sketch[b], it.sketch[c])
-            ):
-                pairs = (
-                    combinations(sorted(bucket, key=_preference), 2)
-                    if len(bucket) <= _LARGEST_BUCKET
-                    else ()
-                )
-                for first, second in pairs:
-                    if (pair := (first.ref, second.ref)) not in tried and second.ref not in leaders:
-                        tried.add(pair)
-                        if first.ref not in leaders and self._nearly_same(first, second, terms):
-                            leaders[second.ref] = first.ref
-        groups: dict[str, list[str]] = defaultdict(list)
-        for ref, leader in leaders.items():
-            if leader not in leaders:
-                groups[leader].append(ref)
-        for leader, refs in groups.items():
-            members = [self._surveys[ref] for ref in [leader, *sorted(refs)]]
-            gist = quoted(self._document_of(leader).description)
-            message = f"{len(members):,} memories say nearly the same: {gist}"
-            yield self._memory_finding(members, message, identical=False)
-
-    def _nearly_same(self, first: Survey, second: Survey, terms: dict[str, set[str]]) -> bool:
-        if len(_by_project([first, second])) > 1 or repairs.has_fixed_place(
-            self._catalog, second.ref
-        ):
-            return False
-        for ref in (first.ref, second.ref):
-            terms[ref] = terms.get(ref) or terms_in(self._document_of(ref))
-        ours, theirs = terms[first.ref], terms[second.ref]
-        if len(ours & theirs) < _NEARLY_THE_SAME * len(ours | theirs):
-            return False
-        return not may_contradict(
-            self._document_of(first.ref).body, self._document_of(second.ref).body
-        )
-
-    def _places(self, numbers: Callable[[Survey], Sequence[int]]) -> list[list[Place]]:
-        """The entries that share a number with another."""
-        counts = Counter(number for it in self._surveys.values() for number in numbers(it))
-        groups: dict[int, list[Place]] = defaultdict(list)
-        for survey in self._surveys.values():
-            for at, number in enumerate(numbers(survey)):
-                if number and counts[number] > 1:
-                    groups[number].append((survey, at))
-        return list(groups.values())
-
-    def _text(self, place: Place) -> str:
-        return self._document_of(place[0].ref).entries[place[1]].text
 
     def _repeated_entries(self) -> Iterator[Finding]:
-        for places in self._places(lambda it: it.marks):
-            text, mark = self._text(places[0]), places[0][0].marks[places[0][1]]
-            if len(normal_form(text).encode()) < _LEAST_ENTRY_BYTES or text.lstrip().startswith(
-                ("```", "|")
-            ):
-                continue
-            times = Counter(survey.ref for survey, _ in places)
-            for members in _by_project(list({it.ref: it for it, _ in places}.values())):
-                refs = [it.ref for it in members]
+        """One finding for all the entries that the same memories repeat."""
+        repeated: dict[tuple[str, ...], dict[int, int]] = defaultdict(dict)
+        for key, places in holders(list(self._surveys.values()), lambda it: it.keys).items():
+            times = Counter(it.ref for it in places)
+            groups = _by_reach(self._surveys[ref] for ref in times)
+            for first, *others in groups:
+                refs = (first.ref, *(it.ref for it in others if it.ref not in self._heirs))
                 if (copies := sum(times[ref] for ref in refs)) > 1:
-                    fixes = [
-                        Fix(
-                            f"keep it only in {ref}",
-                            partial(repairs.keep_one_entry, keeper=ref, refs=refs, mark=mark),
-                        )
-                        for ref in refs[:_MOST_CHOICES]
-                    ]
-                    where = f"in {count(len(refs), 'memory')}" if len(refs) > 1 else "in one memory"
-                    message = f"An entry stands {copies:,} times {where}: {quoted(fact_of(text))}"
-                    versions, saves = (
-                        {it.ref: it.version for it in members},
-                        (copies - 1) * len(text.encode()),
-                    )
-                    yield Finding(
-                        "duplicate", versions, message, fixes, saves=saves, detail=normal_form(text)
-                    )
+                    repeated[refs][key] = copies
+            for members in _kept_apart(groups):
+                if (refs := tuple(it.ref for it in members)) not in self._apart:
+                    repeated[refs][key] = len(members)
+        for refs, keys in repeated.items():
+            yield self._entry_finding([self._surveys[ref] for ref in refs], keys)
 
-    def _contradictions(self) -> Iterator[Finding]:
-        for places in self._places(lambda it: it.skeletons):
-            variants = {survey.marks[at]: (survey, at) for survey, at in places}
-            for pair in (
-                combinations(variants.values(), 2) if len(variants) <= _MOST_VARIANTS else ()
-            ):
-                newer, older = sorted(pair, key=lambda it: (-it[0].modified, -it[1]))
-                projects = {newer[0].project, older[0].project}
-                if len(projects) == 1 and may_contradict(self._text(newer), self._text(older)):
-                    yield self._contradiction(newer, older)
-
-    def _contradiction(self, newer: Place, older: Place) -> Finding:
-        def fix(age: str, winner: Place, loser: Place) -> Fix:
-            repair = partial(
-                repairs.overrule,
-                winner=winner[0].ref,
-                loser=loser[0].ref,
-                losing_mark=loser[0].marks[loser[1]],
-            )
-            return Fix(f"keep the {age}: {quoted(fact_of(self._text(winner)), 50)}", repair)
-
-        first, second = (fact_of(self._text(it)) for it in (newer, older))
+    def _entry_finding(self, members: list[Survey], copies: dict[int, int]) -> Finding:
+        refs, first = [it.ref for it in members], members[0]
+        claims = claims_in(self._document_of(first.ref), catch_all=first.fixed)
+        facts = {it.key: it.fact for it in claims if it.key in copies}
+        one = len(copies) == 1
+        repair = partial(repairs.keep_entries_once, refs=refs, keys=set(copies))
+        place = "only in" if len(refs) > 1 else "once in"
+        fixes = [
+            Fix(f"keep {'it' if one else 'them'} {place} {ref}", partial(repair, keeper=ref))
+            for ref in _keepers(members)
+        ]
+        what = (
+            f"An entry stands {sum(copies.values()):,} times"
+            if one
+            else f"{len(copies):,} entries are repeated"
+        )
+        where = count(len(refs), "memory") if len(refs) > 1 else "one memory"
         return Finding(
-            "contradiction",
-            {it.ref: it.version for it, _ in (newer, older)},
-            f"{quoted(first, 50)} against {quoted(second, 50)}",
-            [fix("newer", newer, older), fix("older", older, newer)],
-            [(it[0].ref, self._text(it)) for it in (newer, older)],
-            detail=first + second,
+            "duplicate",
+            _versions(members),
+            f"{what} in {where}: {quoted(next(iter(facts.values()), ''))}{'' if fixes else _APART}",
+            fixes,
+            saves=sum((copies[key] - 1) * len(fact.encode()) for key, fact in facts.items()),
+            detail="\n".join(facts.values()),
         )
 
 
-def _with_others(
-    repair: Callable[..., None], keeper: str, refs: list[str], workspace: object
-) -> None:
-    repair(workspace, keeper, [ref for ref in refs if ref != keeper])
+def _unite(workspace: Workspace, keeper: str, merged: list[str], dropped: list[str]) -> None:
+    if merged:
+        repairs.merge(workspace, keeper, [ref for ref in merged if ref != keeper])
+    if dropped:
+        repairs.keep_one(workspace, keeper, [ref for ref in dropped if ref != keeper])

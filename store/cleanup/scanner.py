@@ -7,6 +7,7 @@ from ..catalog import Catalog
 from ..documents.document import Document
 from ..refs import location_of
 from .findings import Finding
+from .repairs import has_fixed_place
 from .repeats import Repeats
 from .single import expiry_of, findings_in
 from .stale import stale_findings, superseded
@@ -45,7 +46,7 @@ class Scanner:
         versions = {ref: it.version for ref, it in surveys.items()}
         return [
             *(finding for found in self._own.values() for finding in found),
-            *Repeats(catalog, current, document_of).findings(),
+            *Repeats(current, document_of).findings(),
             *Structure(catalog, versions, document_of).findings(),
             *stale_findings(catalog, surveys, self._expiries, successors),
         ]
@@ -80,6 +81,7 @@ class Scanner:
                 self._own[ref] = found
             if expiry := expiry_of(document):
                 self._expiries[ref] = expiry
-            self._surveys[ref] = survey(document, location_of(ref), project, modified)
+            location, fixed = catalog.location_for(ref), has_fixed_place(catalog, ref)
+            self._surveys[ref] = survey(document, location, project, modified, fixed=fixed)
         if progress:
             progress(len(unknown), len(unknown))

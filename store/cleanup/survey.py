@@ -1,77 +1,110 @@
 """What one memory says, reduced to numbers that can be grouped without comparing pairs."""
 
-import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
 
 from ..documents.document import Document
-from ..documents.entries import comparable, fact_of
+from ..documents.entries import fact_of
+from ..locations.base import Location
+from ..refs import HOME
 from ..search.words import content_terms
+from .claims import (
+    LEAST_TELLING_BYTES,
+    Claim,
+    claims_in,
+    headings_in,
+    is_pointer,
+    normal_form,
+    stances_of,
+    subject_of,
+)
 
 SKETCH_SIZE = 5
-_FILLERS = frozenset(
-    ("a", "an", "the", "is", "are", "always", "please", "should", "do", "does", "")
-)
-_PUNCTUATION = ".,;:!*`\"'“”。，、"
-# What two statements differ in when they contradict each other.
-_PARTICULAR = re.compile(
-    r"(?i:\b(?:not|no|never|avoid|cannot|don['’]t|doesn['’]t|isn['’]t|(?:en|dis)abled?|true|false)\b)"
-    r"|[不别没勿]|\w*\d[\w.]*|(?<=[\w,] )[A-Z]\w*",
-    re.ASCII,
-)
-_LEAST_TELLING = 12
 _MOST_SKETCHED = 4000
 
 
 class Survey(NamedTuple):
-    """`marks` and `skeletons` have a number for each entry; a skeleton of 0 tells nothing."""
-
     ref: str
     location: str
     project: str
+    # Whether every agent can be given it, and not only its folder's owner.
+    shared: bool
+    # Whether an agent looks for this very file.
+    fixed: bool
     version: str
     size: int
     modified: float
-    marks: tuple[int, ...]
-    skeletons: tuple[int, ...]
-    # Of its headings, since the same entries under others say something else.
-    outline: int
+    # Equal for memories that say the same under the same headings; 0 if it says nothing.
+    content: int
+    # Of the entries that a copy could stand in for.
+    keys: tuple[int, ...]
+    # Of the entries that say enough to show that two memories have one origin.
+    passages: tuple[int, ...]
+    questions: tuple[int, ...]
+    terms: int
     sketch: tuple[int, ...]
 
+    @property
+    def preference(self) -> tuple[bool, bool, bool, bool, int, float, str]:
+        """The copy to keep sorts first: the one that reaches most, the fullest, the oldest."""
+        reach = not self.shared, bool(self.project), self.location != HOME, not self.fixed
+        return *reach, -len(self.passages), self.modified, self.ref
 
-def normal_form(entry: str) -> str:
-    """Equal for entries that differ only in marks, case, punctuation and words that say nothing."""
-    words = (word.strip(_PUNCTUATION) for word in comparable(entry).split())
-    return " ".join([word for word in words if word not in _FILLERS])
-
-
-def mark_of(entry: str) -> int:
-    return hash(normal_form(entry) or entry)
-
-
-def _skeleton(entry: str) -> int:
-    rest = normal_form(_PARTICULAR.sub("", fact_of(entry[:600]))) if len(entry) <= 600 else ""
-    return hash(rest) if len(rest.encode()) >= _LEAST_TELLING - 4 else 0
+    def covers(self, other: "Survey") -> bool:
+        """Whether it reaches every agent and project that the other does."""
+        return self.project in ("", other.project) and (
+            self.shared or self.location == other.location
+        )
 
 
-def terms_in(document: Document) -> set[str]:
-    return {term for entry in document.entries for term in content_terms(fact_of(entry.text))}
-
-
-def survey(document: Document, location: str, project: str, modified: float) -> Survey:
-    texts = [entry.text for entry in document.entries]
-    headings = re.findall(r"(?m)^#{2,6} .*", document.body) if "##" in document.body else []
+def survey(
+    document: Document, location: Location, project: str, modified: float, *, fixed: bool
+) -> Survey:
+    claims = claims_in(document, catch_all=fixed)
+    telling = (it for it in claims if len(it.form.encode()) >= LEAST_TELLING_BYTES)
     # Texts with nearly the same terms have nearly the same smallest hashes of them.
     terms = terms_in(document) if len(document.body) <= _MOST_SKETCHED else set[str]()
     return Survey(
         document.ref,
-        location,
+        location.name,
         project.casefold(),
+        location.shared,
+        fixed,
         document.version,
         len(document.data),
         modified,
-        tuple(map(mark_of, texts)),
-        tuple(map(_skeleton, texts)),
-        hash(tuple(map(comparable, headings))),
-        tuple(sorted(crc32(term.encode()) for term in terms)[:SKETCH_SIZE]),
+        _content(document, claims) if claims else 0,
+        tuple([it.key for it in claims if it.key]),
+        tuple({hash(it.form) for it in telling if not is_pointer(it.fact)}),
+        tuple([stance.question for it in claims for stance in stances_of(it)]),
+        len(terms),
+        tuple(sorted(map(crc32, map(str.encode, terms)))[:SKETCH_SIZE]),
     )
+
+
+def terms_in(document: Document) -> set[str]:
+    return set(content_terms("\n".join([fact_of(it.text) for it in document.entries])))
+
+
+def _content(document: Document, claims: list[Claim]) -> int:
+    headings = [normal_form(it) for it in headings_in(document).values()]
+    if all(it.free for it in claims) and len(headings) < 2:
+        return hash(frozenset(it.form for it in claims))
+    return hash((subject_of(document), *headings, *((it.setting, it.form) for it in claims)))
+
+
+def holders(
+    surveys: Sequence[Survey], numbers: Callable[[Survey], Sequence[int]]
+) -> dict[int, list[Survey]]:
+    """For each number that occurs more than once, its memories, once for each occurrence."""
+    counts = Counter(chain.from_iterable(map(numbers, surveys)))
+    repeated = {number for number, times in counts.items() if times > 1}
+    found: dict[int, list[Survey]] = defaultdict(list)
+    for it in surveys:
+        if not repeated.isdisjoint(held := numbers(it)):
+            for number in filter(repeated.__contains__, held):
+                found[number].append(it)
+    return found
