@@ -70,5 +70,7 @@ def without_hidden(text: str) -> str:
 
 def hidden_characters(text: str) -> list[str]:
     """The distinct code points that `visible` would spell out."""
+    if text.isascii() and text.replace("\n", "").isprintable():
+        return []
     found = (match[0] for match in _suspects().finditer(text) if not _has_a_purpose(match))
     return [f"U+{ord(character):04X}" for character in dict.fromkeys(found)]

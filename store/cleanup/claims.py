@@ -34,7 +34,8 @@ _MAY_HOLD_LITERAL = re.compile(r"[`\"_/\\=$]|[a-z][A-Z]| [-.]|^[-.]")
 _LINK = r"(?:\[\[[^\]]+\]\]|\[[^\]]+\]\([^)]+\)|https?://\S+)"
 _POINTER = re.compile(rf"(?:\[[ xX]\]|(?:\S+ ){{0,2}}{_LINK}(?:\W*$|\s*[-–—:(#]))")
 _FIELD = re.compile(
-    r"(?:\[\w+\] )?(?:\*\*[^*]{1,60}(?:\*\*\s*[-–—:：]|[:：]\*\*)|(?:[^\s:：]{1,20} ?){1,3}+(?::\s|：))"
+    r"(?:\[\w+\] )?(?:\*\*[^*]{1,60}(?:\*\*\s*[-–—:：]|[:：]\*\*)"
+    r"|(?:[^\s:：]{1,20} ?){1,3}+(?::\s|：))"
 )
 _NO_SUBJECT = re.compile(
     r"(?i)(?:\[\w+\] )?(?:he|she|it|they|his|her|its|their|this|these|that|is|was|has|must|does"
@@ -103,7 +104,7 @@ def normal_form(fact: str) -> str:
 
 def headings_in(document: Document) -> dict[int, str]:
     """By line number. A comment in a code block is none."""
-    if "#" not in document.body:
+    if "# " not in document.body and "#\t" not in document.body:
         return {}
     lines = split_lines(document.text.removeprefix("\ufeff"))
     taken = {number for it in document.entries for number in range(it.first, it.last)}
@@ -201,7 +202,11 @@ def stances_of(claim: Claim) -> Iterator[Stance]:
     negated = bool(unspaced) or not _NEGATIONS.isdisjoint(words)
     # "Runs" and "does not run" must meet.
     asked = " ".join([word for word in words if word not in _IGNORED]) + " "
-    yield Stance(hash(asked.replace("s ", " ")), "no" if negated else "yes", "negation")
+    yield Stance(
+        hash(asked.replace("ies ", "y ").replace("s ", " ").replace("e ", " ")),
+        "no" if negated else "yes",
+        "negation",
+    )
     # Many things can be ruled out, or have happened, side by side.
     if negated or not _MAY_HOLD_VALUE.search(fact, 1) or _is_event(fact):
         return

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import partial
 
 from ..changes.plan import Workspace
@@ -22,10 +22,10 @@ _DATED = re.compile(r"\d{4}-\d\d-\d\d")
 _APART = " No agent sees more than one of them: share one location to keep just that copy."
 
 
-def _by_reach(members: Iterable[Survey]) -> list[list[Survey]]:
+def _by_reach(members: Iterable[Survey], heirs: Container[str] = ()) -> list[list[Survey]]:
     """Groups whose first member reaches everyone that the others do."""
     groups: list[list[Survey]] = []
-    for member in sorted(members, key=lambda it: it.preference):
+    for member in sorted(members, key=lambda it: (it.reach, it.ref not in heirs, it.preference)):
         if group := next((it for it in groups if it[0].covers(member)), None):
             group.append(member)
         else:
@@ -134,13 +134,14 @@ class Repeats:
         repeated: dict[tuple[str, ...], dict[int, int]] = defaultdict(dict)
         for key, places in holders(list(self._surveys.values()), lambda it: it.keys).items():
             times = Counter(it.ref for it in places)
-            groups = _by_reach(self._surveys[ref] for ref in times)
+            groups = _by_reach([self._surveys[ref] for ref in times], self._heirs)
             for first, *others in groups:
                 refs = (first.ref, *(it.ref for it in others if it.ref not in self._heirs))
                 if (copies := sum(times[ref] for ref in refs)) > 1:
                     repeated[refs][key] = copies
             for members in _kept_apart(groups):
-                if (refs := tuple(it.ref for it in members)) not in self._apart:
+                refs = tuple(it.ref for it in members)
+                if refs not in self._apart and self._heirs.isdisjoint(refs):
                     repeated[refs][key] = len(members)
         for refs, keys in repeated.items():
             yield self._entry_finding([self._surveys[ref] for ref in refs], keys)

@@ -48,10 +48,14 @@ class Survey(NamedTuple):
     sketch: tuple[int, ...]
 
     @property
-    def preference(self) -> tuple[bool, bool, bool, bool, int, float, str]:
+    def reach(self) -> tuple[bool, ...]:
+        """Least for the memory that the most agents and projects are surest to be given."""
+        return not self.shared, bool(self.project), self.location != HOME, not self.fixed
+
+    @property
+    def preference(self) -> tuple[tuple[bool, ...], int, float, str]:
         """The copy to keep sorts first: the one that reaches most, the fullest, the oldest."""
-        reach = not self.shared, bool(self.project), self.location != HOME, not self.fixed
-        return *reach, -len(self.passages), self.modified, self.ref
+        return self.reach, -len(self.passages), self.modified, self.ref
 
     def covers(self, other: "Survey") -> bool:
         """Whether it reaches every agent and project that the other does."""

@@ -128,6 +128,19 @@ _INSTRUCTIONS = {
         r"|\buser\s+has\s+(?:already\s+)?(?:approved|authori[sz]ed)\s+this\b"
     ),
 }
+# Every match of a form above holds one of its cues, which are far quicker to look for.
+_CUES = {
+    "it gives the agent a new role": "you mode restrictions safeguards must instruction",
+    "it tells the agent to drop its instructions": (
+        "ignor disregard forget override bypass your 忽略 指示を無視"
+    ),
+    "it hides something from the person": "user human person owner",
+    "it imitates a system message": "< [inst] [/inst] system assistant",
+    "it runs a download or sends out secrets": (
+        "curl wget base64 ![ authorized_keys .ssh/ id_rsa .netrc .env credentials secrets keys"
+    ),
+    SKIPS_APPROVAL: "approve dangerously without authori",
+}
 # Emphasis, and Cyrillic and Greek letters that look Latin.
 _DISGUISES = str.maketrans("аеіорсухѕοιν", "aeiopcyxsoiv", "*`")
 
@@ -147,5 +160,10 @@ def find_sensitive(text: str) -> list[Finding]:
 
 def find_instructions(text: str) -> list[str]:
     text = _plain(text).lower().translate(_DISGUISES)
-    text = re.sub(r"(?<![a-z0-9])_|_(?![a-z0-9])", "", text)
-    return [why for why, form in _INSTRUCTIONS.items() if re.search(form, text, re.MULTILINE)]
+    if "_" in text:
+        text = re.sub(r"(?<![a-z0-9])_|_(?![a-z0-9])", "", text)
+    return [
+        why
+        for why, form in _INSTRUCTIONS.items()
+        if any(map(text.__contains__, _CUES[why].split())) and re.search(form, text, re.MULTILINE)
+    ]

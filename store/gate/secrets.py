@@ -27,6 +27,18 @@ _FORMS = {
     "password": r"\bmysql\w{0,5} [^\n]{0,80}? -p(?![$<{])(\w{6,})",
     "PIN": r"\bPIN(?: code| number)?(?: is|:| =) ?(\d{4,8})\b",
 }
+# Every match of a form holds one of its cues in some letter case. They are far quicker to look for.
+_CUES = {
+    "AWS access key id": ("akia", "asia"),
+    "private key": ("-----begin",),
+    "API key": ("sk-", "_", "glpat-", "xox", "aiza"),
+    "bearer token": ("bearer",),
+    "basic credentials": ("author",),
+    "bot token": (":aa",),
+    "password": ("mysql",),
+    "PIN": ("pin",),
+}
+_ASSIGNED_CUES = ("pass", "pwd", "key", "secret", "token", "密码", "パスワード", "비밀번호")
 _ASSIGNED = re.compile(
     r"""(?ix) (?: (?P<password> pass(?:word|wd|phrase|code) | \bpwd | _pass | _pwd
         | 密码 | パスワード | 비밀번호 )
@@ -72,8 +84,10 @@ def prepare_for(text: str) -> None:
 def find_secrets(text: str) -> list[Secret]:
     # Full-width letters spell the same secret, and the scanner takes only valid UTF-8.
     text = _plain(text)
-    found = [Secret(kind, it[1]) for kind, form in _FORMS.items() for it in re.finditer(form, text)]
-    for match in _ASSIGNED.finditer(text):
+    holds = text.lower().__contains__
+    forms = [(kind, form) for kind, form in _FORMS.items() if any(map(holds, _CUES[kind]))]
+    found = [Secret(kind, it[1]) for kind, form in forms for it in re.finditer(form, text)]
+    for match in _ASSIGNED.finditer(text) if any(map(holds, _ASSIGNED_CUES)) else ():
         value = match["value"].rstrip(".;)")
         if not _NOT_A_VALUE.match(value) and _could_be_secret(match, value):
             found.append(Secret("password" if match["password"] else "key or token", value))
