@@ -4,10 +4,13 @@ import sys
 
 from ..store import NotFound
 from ..store.cleanup.findings import KINDS, Finding
+from ..store.outcome import Outcome
 from ..store.phrases import count, some
 from ..store.visible import one_line
 from . import output
 from .parsing import Call, argument, command, positive
+
+_MOST_FIXES = 3
 
 
 def _finding_json(finding: Finding) -> dict[str, object]:
@@ -21,12 +24,14 @@ def _finding_json(finding: Finding) -> dict[str, object]:
     }
 
 
-def _print_finding(finding: Finding) -> None:
+def _print_finding(finding: Finding, *, whole: bool) -> None:
     fixes = [f"fix {number}: {fix.label}" for number, fix in enumerate(finding.fixes, 1)]
     heading = output.paint(
         one_line(f"{finding.key}  {finding.kind}  {some(finding.refs, 3)}"), "bold"
     )
-    output.lines([heading, *(f"   {one_line(it)}" for it in [finding.message, *fixes[:3]])])
+    if len(fixes) > _MOST_FIXES and not whole:
+        fixes[_MOST_FIXES:] = [f"and {len(fixes) - _MOST_FIXES:,} more; give its id to see them"]
+    output.lines([heading, *(f"   {one_line(it)}" for it in [finding.message, *fixes])])
 
 
 @command(
@@ -56,20 +61,28 @@ def cleanup(call: Call) -> int | None:
     found = [
         it for it in found if args.kind in (None, it.kind) and (not args.ids or it.key in args.ids)
     ]
+    if (args.fix or args.dismiss) and not found and args.json:
+        return output.report(Outcome("duplicate", reasons=["Nothing to clean up."]), as_json=True)
     if args.dismiss and found:
         if not args.ids:
             call.confirm(f"Dismiss {count(len(found), 'finding')}?")
         return output.report(cleaner.dismiss(found), as_json=args.json)
     if args.fix and found:
-        choices = [(it, args.choose - 1) for it in found if it.fixes or args.ids]
-        lasting = " Secrets are erased for good." * any(it.secrets for it in found)
+        fixable = [it for it in found if args.choose <= len(it.fixes)]
+        # A finding that was named is never passed over; asking for its fix says why it has none.
+        for finding in found if args.ids or not fixable else ():
+            finding.fix_at(args.choose - 1)
+        choices = [(it, args.choose - 1) for it in fixable]
+        lasting = " Secrets are erased for good." * any(it.secrets for it in fixable)
         if lasting or not args.ids:
             call.confirm(f"Fix {count(len(choices), 'finding')}?{lasting}")
+        if left := len(found) - len(fixable):
+            output.message(f"Left out, with no fix {args.choose}: {count(left, 'finding')}.")
         return output.report(cleaner.fix(choices), as_json=args.json)
     if args.json:
         return output.print_json(list(map(_finding_json, found)))
     for finding in found:
-        _print_finding(finding)
+        _print_finding(finding, whole=bool(args.ids))
         if args.ids and finding.fixes:
             output.print_diff(cleaner.preview((finding, args.choose - 1)).steps)
     output.message(f"{count(len(found), 'finding')}." if found else "Nothing to clean up.")

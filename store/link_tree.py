@@ -52,7 +52,7 @@ def surroundings(catalog: Catalog, address: str) -> Surroundings:
     chain = list(dict.fromkeys(chain))
     linked = {branch.ref for branch in branches if len(branch.lasts) == 1}
     return Surroundings(
-        branches, chain * (len(chain) > 1), _suggestions(catalog, memory, {memory.ref, *linked})
+        branches, chain * (len(chain) > 1), _suggestions(catalog, memory, {*chain, *linked})
     )
 
 
@@ -72,9 +72,11 @@ def _grow(
     """Below the first level, only memories that are not in the tree yet."""
     links = _links_of(catalog, memory)
     if above:
-        links = list({it[1]: it for it in reversed(links) if it[1] and it[1] not in seen}.values())[
-            ::-1
-        ][:_MOST_CHILDREN]
+        firsts: dict[str, tuple[Link, str | None, bool]] = {}
+        for link in links:
+            if link[1] and link[1] not in seen:
+                firsts.setdefault(link[1], link)
+        links = list(firsts.values())[:_MOST_CHILDREN]
     fresh = {ref for _, ref, _ in links if ref} - seen
     seen |= fresh
     for number, (link, ref, outgoing) in enumerate(links, 1):

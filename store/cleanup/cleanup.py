@@ -1,6 +1,6 @@
 """List findings, and fix or dismiss them. Nothing is fixed unasked."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ..catalog import Catalog
@@ -13,6 +13,7 @@ from ..phrases import count, some
 from ..writer import Writer, secrets_added
 from .erasing import erase_everywhere
 from .findings import KINDS, Finding
+from .redaction import masked
 from .scanner import Scanner
 
 # A finding, and which of its fixes to apply, counted from 0.
@@ -23,13 +24,30 @@ class Cleanup:
     def __init__(self, catalog: Catalog, writer: Writer) -> None:
         catalog.require_person("clean up")
         self._catalog, self._writer, self._scanner = catalog, writer, Scanner(catalog)
+        # For each memory, the secrets that the last scan found in it.
+        self._secrets: dict[str, Sequence[str]] = {}
 
     def findings(self, progress: Callable[[int, int], None] | None = None) -> list[Finding]:
         found = self._scanner.scan(progress)
         sql = """SELECT fingerprint FROM declined JOIN changes c ON c.id = change
             WHERE kind = 'dismiss' AND finished AND NOT undone"""
         dismissed = set(self._catalog.state.column(sql))
-        return [finding for finding in found if finding.key not in dismissed]
+        self._secrets = {it.refs[0]: it.secrets for it in found if it.secrets}
+        return [self._masked(finding) for finding in found if finding.key not in dismissed]
+
+    def _secrets_of(self, refs: Iterable[str]) -> set[str]:
+        return {value for ref in refs for value in self._secrets.get(ref, ())}
+
+    def _masked(self, finding: Finding) -> Finding:
+        """A finding of any kind may quote a memory that holds a secret."""
+        if not (values := self._secrets_of(finding.versions)):
+            return finding
+        return replace(
+            finding,
+            message=masked(finding.message, values),
+            fixes=[replace(fix, label=masked(fix.label, values)) for fix in finding.fixes],
+            sides=[(ref, masked(text, values)) for ref, text in finding.sides],
+        )
 
     def saved_bytes(self) -> int:
         """By all the fixes that stand in the history."""
@@ -40,7 +58,20 @@ class Cleanup:
         return max(self._catalog.state.value(sql) or 0, 0)
 
     def preview(self, choice: Choice) -> Plan:
-        return self._plan([choice])[0]
+        """For showing only: secrets are masked in it."""
+        plan = self._plan([choice])[0]
+        values = {*choice[0].secrets} | self._secrets_of(step.ref for step in plan.steps)
+
+        def shown(data: bytes | None) -> bytes | None:
+            return data and masked(data.decode(errors="replace"), values).encode()
+
+        steps = (replace(it, before=shown(it.before), after=shown(it.after)) for it in plan.steps)
+        return replace(plan, steps=list(steps)) if values else plan
+
+    def fixed_text(self, choice: Choice, ref: str) -> str | None:
+        """What a memory would hold after the fix, to edit. None if the fix leaves it alone."""
+        steps = self._plan([choice])[0].steps
+        return next((step.new_text for step in steps if step.ref == ref), None)
 
     def _plan(self, choices: Sequence[Choice]) -> tuple[Plan, list[Finding]]:
         """The plan, and the findings that it fixes. Why any other is left out is in its notes."""
@@ -49,12 +80,11 @@ class Cleanup:
         failures: list[Refused | Conflict] = []
         for finding, number in choices:
             try:
-                if not 0 <= number < len(finding.fixes):
-                    raise Refused(f"{finding.refs[0]} has no such fix; it needs an edit.")
+                fix = finding.fix_at(number)
                 for ref, version in finding.versions.items():
                     on_disk.document(ref, version)
                 with workspace.all_or_nothing():
-                    finding.fixes[number].apply(workspace)
+                    fix.apply(workspace)
                     workspace.check_owners()
                 fixed.append(finding)
             except (Refused, Conflict) as error:
@@ -64,7 +94,7 @@ class Cleanup:
         if failures:
             reasons = some(list(dict.fromkeys(map(str, failures))), 2)
             workspace.notes.append(
-                f"{count(len(failures), 'finding')} left as they were: {reasons}"
+                f"{count(len(failures), 'finding')} could not be fixed: {reasons}"
             )
         kinds = {finding.kind for finding in fixed}
         what = KINDS[fixed[0].kind] if len(kinds) == 1 else "finding"
@@ -116,6 +146,8 @@ class Cleanup:
 
     def dismiss(self, findings: Sequence[Finding]) -> Outcome:
         """Hide findings until one of their memories changes."""
+        if not findings:
+            return outcome_of(Refused("There is nothing to dismiss."))
         detail = (
             f"({KINDS[findings[0].kind]})"
             if len(findings) == 1

@@ -1,9 +1,8 @@
 """Erase secrets from everything that memtui has recorded, and keep the rest of each record."""
 
 import json
-import re
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from ..catalog import Catalog
@@ -11,8 +10,8 @@ from ..drafts import Drafts
 from ..phrases import some
 from ..search.indexer import erase_deleted_text
 from ..search.words import content_terms
-from ..state import keep_blob
-from .single import REDACTED
+from ..state import drop_unused_blobs, keep_blob
+from .redaction import DISTINCTIVE, REDACTED, held_in, redacted
 
 _VERSION_COLUMNS = (
     ("steps", "before"),
@@ -25,56 +24,75 @@ _VERSION_COLUMNS = (
 
 def erase_everywhere(catalog: Catalog, secrets: Sequence[str]) -> list[str]:
     """Call with the write lock held. Returns what the person should know."""
-    live = "SELECT ref FROM memories JOIN texts ON texts.rowid = id WHERE instr(source, ?)"
-    holders = {secret: catalog.index.db.column(live, [secret]) for secret in secrets}
+    live = "SELECT ref, source FROM memories JOIN texts ON texts.rowid = id WHERE instr(source, ?)"
     # Rewriting the record of a file that still holds it would make the file look changed.
-    erasable = sorted(
-        (secret for secret, refs in holders.items() if not refs), key=len, reverse=True
-    )
+    holders = {
+        secret: {ref for ref, text in catalog.index_rows(live, [secret]) if held_in(text, [secret])}
+        for secret in sorted(set(secrets), key=len, reverse=True)
+    }
     with catalog.state.transaction() as connection:
-        for secret in erasable:
-            _erase_from_blobs(connection, secret.encode())
-            _erase_from_queue(connection, secret)
+        for secret, spared in holders.items():
+            _erase_from_blobs(connection, secret, spared)
+            _erase_from_queue(connection, secret, spared)
+        drop_unused_blobs(connection)
     drafts = Drafts(catalog.home)
-    pattern = "|".join(map(re.escape, erasable))
-    for draft in drafts.all() if erasable else []:
-        if re.search(pattern, f"{draft.text}\0{draft.base}"):
-            base = draft.base and re.sub(pattern, REDACTED, draft.base)
-            drafts.keep(replace(draft, text=re.sub(pattern, REDACTED, draft.text), base=base))
+    for draft in drafts.all():
+        erasable = (secret for secret, spared in holders.items() if draft.ref not in spared)
+        if held := held_in(f"{draft.text}\n{draft.base}", erasable):
+            base = draft.base and redacted(draft.base, held)
+            drafts.keep(replace(draft, text=redacted(draft.text, held), base=base))
+    catalog.index.delete_files(keep_current=True)
     scrubbed = [erase_deleted_text(catalog.index.db), catalog.state.scrub()]
     notes = ["Copies in git or in backups are out of memtui's reach."]
     if others := sorted({ref for refs in holders.values() for ref in refs}):
-        notes.append(
-            f"It is also in {some(others)}, and stays in the history until that is redacted."
-        )
-    return notes + ["Another memtui was reading; its log holds the secret until it ends."] * (
-        not all(scrubbed)
-    )
+        notes.append(f"It is also in {some(others)}, and stays there until that is redacted.")
+    if not all(scrubbed):
+        notes.append("Another memtui was reading; its log holds the secret until it ends.")
+    return notes
 
 
-def _erase_from_blobs(connection: sqlite3.Connection, secret: bytes) -> None:
-    holding = connection.execute("SELECT version, data FROM blobs WHERE instr(data, ?)", [secret])
-    for old, data in holding.fetchall():
-        new = keep_blob(connection, data.replace(secret, REDACTED.encode()))
+def _without(data: bytes, secret: str) -> bytes:
+    text = data.decode(errors="surrogateescape")
+    return redacted(text, held_in(text, [secret])).encode(errors="surrogateescape")
+
+
+def _erase_from_blobs(connection: sqlite3.Connection, secret: str, spared: Collection[str]) -> None:
+    holding = "SELECT version, data FROM blobs WHERE instr(data, ?)"
+    for old, data in connection.execute(holding, [secret.encode()]).fetchall():
+        new = keep_blob(connection, _without(data, secret))
         for table, column in _VERSION_COLUMNS:
-            connection.execute(f"UPDATE {table} SET {column} = ? WHERE {column} = ?", [new, old])
-        connection.execute("DELETE FROM blobs WHERE version = ?", [old])
+            connection.execute(
+                f"""UPDATE {table} SET {column} = ? WHERE {column} = ?
+                AND ref NOT IN (SELECT value FROM json_each(?))""",
+                [new, old, json.dumps(list(spared))],
+            )
 
 
-def _erase_from_queue(connection: sqlite3.Connection, secret: str) -> None:
-    connection.execute(
-        """UPDATE proposals SET text = replace(text, ?1, ?3), change = replace(change, ?2, ?3),
-        base = CAST(replace(base, ?1, ?3) AS BLOB)
-        WHERE instr(text, ?1) OR instr(change, ?2) OR instr(base, CAST(?1 AS BLOB))""",
-        [secret, json.dumps(secret, ensure_ascii=False)[1:-1], REDACTED],
-    )
-    connection.execute(
-        "UPDATE changes SET detail = replace(detail, ?1, ?2) WHERE instr(detail, ?1)",
-        [secret, REDACTED],
-    )
+def _erase_from_queue(connection: sqlite3.Connection, secret: str, spared: Collection[str]) -> None:
+    in_json = json.dumps(secret, ensure_ascii=False)[1:-1]
+    rows = connection.execute(
+        """SELECT id, ref, text, change, reasons, base FROM proposals WHERE instr(text, ?1)
+        OR instr(change, ?2) OR instr(reasons, ?2) OR instr(base, CAST(?1 AS BLOB))""",
+        [secret, in_json],
+    ).fetchall()
+    for number, ref, text, change, reasons, base in rows:
+        whole = f"{text}\n{(base or b'').decode(errors='replace')}"
+        if ref not in spared and (len(secret) >= DISTINCTIVE or held_in(whole, [secret])):
+            texts = [redacted(it, {secret, in_json}) for it in (text, change, reasons)]
+            connection.execute(
+                "UPDATE proposals SET text = ?, change = ?, reasons = ?, base = ? WHERE id = ?",
+                [*texts, base and _without(base, secret), number],
+            )
+    if len(secret) >= DISTINCTIVE:
+        connection.execute(
+            "UPDATE changes SET detail = replace(detail, ?1, ?2) WHERE instr(detail, ?1)",
+            [secret, REDACTED],
+        )
     # These hold its parts, in lower case.
-    for term in {term for term in content_terms(secret) if len(term) >= 6}:
+    for term in {term for term in content_terms(secret) if len(term) >= min(6, len(secret))}:
         for table in ("proposals", "declined"):
             connection.execute(
-                f"UPDATE {table} SET terms = replace(terms, ?1, '') WHERE instr(terms, ?1)", [term]
+                f"""UPDATE {table} SET terms = trim(replace(' ' || terms || ' ', ?1, ' '))
+                WHERE instr(' ' || terms || ' ', ?1)""",
+                [f" {term} "],
             )

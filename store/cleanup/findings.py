@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..changes.plan import Workspace
+from ..errors import Refused
 
 # Each kind with its name in a list, worst first.
 KINDS = {
@@ -51,11 +52,20 @@ class Finding:
     saves: int = 0
     detail: str = ""
     # Values to erase from the history too, which cannot be undone.
-    secrets: Sequence[str] = ()
+    secrets: Sequence[str] = field(default=(), repr=False)
 
     @property
     def refs(self) -> list[str]:
         return list(self.versions)
+
+    def fix_at(self, number: int) -> Fix:
+        """Counted from 0."""
+        if not self.fixes:
+            raise Refused(f"{self.refs[0]} has no automatic fix; it needs an edit.")
+        if not 0 <= number < len(self.fixes):
+            last = len(self.fixes)
+            raise Refused(f"{self.refs[0]} has no fix {number + 1}; its last is fix {last}.")
+        return self.fixes[number]
 
     @cached_property
     def key(self) -> str:

@@ -5,7 +5,10 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from ..catalog import Catalog
+from ..changes.linking import add_link, remove_links
+from ..changes.plan import Workspace
 from ..documents.links import SUPERSEDING, WrittenLink
+from ..errors import Refused
 from ..phrases import age
 from ..refs import is_daily
 from . import repairs
@@ -23,7 +26,29 @@ def superseded(catalog: Catalog) -> dict[str, str]:
         WHERE type IN (?, ?) AND kind = 'typed'"""
     links = ((source, WrittenLink(*link)) for source, *link in catalog.index_rows(sql, SUPERSEDING))
     later = {source: to for source, link in links if (to := catalog.links.resolve(source, link))}
-    return {source: to for source, to in later.items() if later.get(to) != source}
+    # In a ring each memory claims that another stands, so none of them can go.
+    return {source: to for source, to in later.items() if _line_from(source, later)[-1] != source}
+
+
+def _line_from(ref: str, later: Mapping[str, str]) -> list[str]:
+    """Its successors in order, up to the one that stands or that closes a ring."""
+    line: dict[str, None] = {}
+    while ref in later and (ref := later[ref]) not in line:
+        line[ref] = None
+    return list(line)
+
+
+def _forget_superseded(ref: str, successors: Mapping[str, str], workspace: Workspace) -> None:
+    catalog, standing = workspace.catalog, _line_from(ref, successors)[-1]
+    if not catalog.exists(standing):
+        raise Refused(f"{standing}, which superseded {ref}, is gone.")
+    # What this memory superseded would otherwise count as true again.
+    for link in catalog.links.incoming(ref):
+        written, source = link.written, link.source
+        if written.type in SUPERSEDING and source in successors and workspace.data(source):
+            remove_links(workspace, source, lambda it, old=written: it == old)
+            add_link(workspace, source, written._replace(target=standing))
+    repairs.forget(workspace, ref)
 
 
 def stale_findings(
@@ -50,5 +75,8 @@ def stale_findings(
         else:
             continue
         if not repairs.has_fixed_place(catalog, ref):
-            fix = Fix("forget it", partial(repairs.forget, ref=ref))
+            forget = partial(repairs.forget, ref=ref)
+            if ref in successors:
+                forget = partial(_forget_superseded, ref, successors)
+            fix = Fix("forget it", forget)
             yield Finding("stale", {ref: survey.version}, message, [fix], saves=survey.size)

@@ -1,8 +1,8 @@
 """What is wrong between memories: links, indexes, names and load limits."""
 
+import os
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
@@ -10,25 +10,20 @@ from rapidfuzz import fuzz, process
 
 from ..catalog import Catalog
 from ..changes.kinds import Rename
-from ..changes.linking import add_link, remove_links
-from ..changes.listing import add_to_index, listed_by
+from ..changes.linking import add_link, links_from, remove_links
 from ..changes.naming import free_name
 from ..changes.plan import Workspace
 from ..changes.planner import add_change
 from ..documents.document import Document
-from ..documents.entries import BULLET
-from ..documents.lines import bare, ended, line_end_of, split_lines
 from ..documents.links import WrittenLink, mentions
-from ..loads import meters
-from ..locations import Location
-from ..phrases import count, some
-from ..refs import HOME, folder_of, location_of, path_of, ref_of, stem_of, target_key
+from ..phrases import some
+from ..refs import HOME, folder_of, location_of, path_of, stem_of, target_key
 from ..search.query import parse_query
 from . import repairs
 from .findings import Finding, Fix
+from .indexes import index_findings, over_limit
 
 _LIKELY = 85
-_SHORT_LINE = 140
 
 
 class Structure:
@@ -38,113 +33,18 @@ class Structure:
         self._catalog, self._versions, self._document_of = catalog, versions, document_of
 
     def findings(self) -> Iterator[Finding]:
-        paths: dict[str, set[str]] = defaultdict(set)
-        for ref in self._versions:
-            paths[location_of(ref)].add(path_of(ref))
-        for name, held in paths.items():
-            yield from self._index_findings(self._catalog.locations[name], held)
-            yield from self._over_limit(self._catalog.locations[name])
+        for name in sorted(set(map(location_of, self._versions))):
+            location = self._catalog.locations[name]
+            yield from index_findings(self._catalog, location, self._versions, self._document_of)
+            yield from over_limit(self._catalog, location, self._versions, self._document_of)
         yield from self._broken_links()
         yield from self._name_clashes()
 
     def _finding(
-        self,
-        kind: str,
-        refs: list[str],
-        message: str,
-        *fixes: Fix,
-        detail: str = "",
-        saves: int = 0,
+        self, kind: str, refs: list[str], message: str, *fixes: Fix, detail: str = ""
     ) -> Finding:
-        versions = {ref: self._versions[ref] for ref in refs if ref in self._versions}
-        return Finding(kind, versions, message, fixes, saves=saves, detail=detail)
-
-    def _index_findings(self, location: Location, held: set[str]) -> Iterator[Finding]:
-        if not (listing := location.layout.index_file):
-            return
-        index = ref_of(location.name, listing)
-        lines = split_lines(self._document_of(index).text) if listing in held else []
-        listed = [
-            {it for it in listed_by(line) if not it.startswith(("..", "/"))} for line in lines
-        ]
-        dead = {
-            line
-            for line, paths in zip(lines, listed, strict=True)
-            if paths and not paths & held and BULLET.match(line.lstrip())
-        }
-        if dead:
-
-            def without_dead(now: Document) -> str:
-                return "".join(line for line in split_lines(now.text) if line not in dead)
-
-            missing = sorted({path for line in dead for path in listed_by(line)})
-            fix = Fix(
-                f"remove {count(len(dead), 'line')}",
-                partial(repairs.rewrite, ref=index, change=without_dead),
-                index,
-            )
-            message = f"It lists files that do not exist: {some(missing, 3)}."
-            yield self._finding(
-                "dead-index", [index], message, fix, saves=sum(len(it.encode()) for it in dead)
-            )
-        text = "".join(lines)
-        # A file that the index names in any way can be found from it.
-        if unlisted := sorted(
-            it for it in held - {listing}.union(*listed) if posixpath.basename(it) not in text
-        ):
-            refs = [ref_of(location.name, path) for path in unlisted]
-
-            def list_them(workspace: Workspace) -> None:
-                for ref in refs:
-                    if workspace.data(ref) is not None:
-                        add_to_index(workspace, ref)
-
-            message = f"{location.layout.owner} is never told of {some(unlisted, 3)}."
-            yield self._finding(
-                "unlisted",
-                [index, *refs],
-                message,
-                Fix(f"add {count(len(refs), 'line')} to {listing}", list_them, index),
-            )
-
-    def _over_limit(self, location: Location) -> Iterator[Finding]:
-        meter = next((it for it in meters(self._catalog, location) if it.load.over), None)
-        if not meter:
-            return
-        refs = [ref for ref in meter.ref.split(", ") if ref in self._versions]
-        if (cut := meter.load.cut) is None:
-            yield self._finding(
-                "over-limit", refs, f"It holds {meter.load}, and must be shortened."
-            )
-            return
-
-        def is_loaded_whole(text: str) -> bool:
-            return all(
-                load.cut is None for load in location.layout.loads(location.address, lambda _: text)
-            )
-
-        ref = meter.ref
-        fixes = [
-            Fix(
-                "move those lines to the top",
-                partial(repairs.rewrite, ref=ref, change=partial(_moved_up, meter.unloaded)),
-                ref,
-            )
-        ]
-        if is_loaded_whole(_shortened(self._document_of(ref))):
-            fixes.insert(
-                0,
-                Fix(
-                    "shorten it until all of it loads",
-                    partial(repairs.rewrite, ref=ref, change=_shortened),
-                    ref,
-                ),
-            )
-        unseen = some([re.sub(r"^\W+|\].*", "", line)[:30] for line in meter.unloaded], 3)
-        lost = count(len(meter.unloaded), "line")
-        message = f"{location.layout.owner} never sees its last {lost}: {unseen}."
-        sides = [(f"{ref}, from line {cut + 1}", "\n".join(meter.unloaded))]
-        yield Finding("over-limit", {ref: self._versions[ref]}, message, fixes, sides)
+        versions = {ref: self._versions[ref] for ref in refs}
+        return Finding(kind, versions, message, fixes, detail=detail)
 
     def _broken_links(self) -> Iterator[Finding]:
         catalog = self._catalog
@@ -160,7 +60,10 @@ class Structure:
             elsewhere = (
                 link.kind == "typed" and ":" in link.target and not self._is_here(link.target)
             )
-            if elsewhere or path_of(source) == catalog.location_for(source).layout.index_file:
+            location = catalog.location_for(source)
+            if elsewhere or path_of(source) == location.layout.index_file:
+                continue
+            if link.kind == "markdown" and _names_other_file(location.address, source, link):
                 continue
             likely = self._likely_target(source, link)
             fixes = (
@@ -168,9 +71,11 @@ class Structure:
                 if likely
                 else []
             )
-            # Agents are taught to mention memories that are not written yet.
             if link.kind == "typed":
                 fixes.append(Fix("remove the link", partial(_unlink, source, link)))
+            # Other products teach their agents to mention memories that are not written yet.
+            elif location.name == HOME:
+                fixes.append(Fix("make it plain text", partial(_make_plain, source, link), source))
             if fixes:
                 hint = f" Did it mean {likely}?" * bool(likely)
                 yield self._finding(
@@ -178,7 +83,7 @@ class Structure:
                     [source],
                     f"Its link to {link.target} leads nowhere.{hint}",
                     *fixes,
-                    detail=link.target,
+                    detail=f"{link.kind} {link.type} {link.target}",
                 )
 
     def _is_here(self, ref: str) -> bool:
@@ -230,6 +135,8 @@ class Structure:
         }
         for holders, key in clashes.items():
             refs = [ref for ref in holders if ref in self._versions]
+            # An agent looks for some files by their place, so such a one keeps the name.
+            refs.sort(key=lambda ref: not repairs.has_fixed_place(self._catalog, ref))
             if len(refs) > 1:
                 fix = Fix("number all but the first", partial(_renumber, refs[1:], key))
                 yield self._finding(
@@ -240,26 +147,28 @@ class Structure:
                 )
 
 
-def _shortened(document: Document) -> str:
-    """Without blank lines, and with the hint after each link cut short."""
-
-    def short(line: str) -> str:
-        link_end = line.find(")") + 1 if listed_by(line) else len(line)
-        most = max(_SHORT_LINE, link_end)
-        return (
-            line if len(bare(line)) <= most else f"{line[:most].rstrip()}…{line[len(bare(line)) :]}"
-        )
-
-    head = document.text[: document.header.body_start]
-    return head + "".join(short(line) for line in split_lines(document.body) if line.strip())
+def _names_other_file(root: str, source: str, link: WrittenLink) -> bool:
+    """Whether a path leads out of the location, or to a file that is no memory."""
+    path = posixpath.normpath(posixpath.join(folder_of(source), link.target))
+    return path.startswith(("../", "/")) or os.path.exists(os.path.join(root, path))
 
 
-def _moved_up(unloaded: list[str], document: Document) -> str:
-    wanted, line_end = set(unloaded), line_end_of(document.text)
-    lines = [ended(line, line_end) for line in split_lines(document.body)]
-    title = [lines.pop(0)] if lines and lines[0].startswith("# ") else []
-    head = document.text[: document.header.body_start]
-    return head + "".join(title + sorted(lines, key=lambda line: bare(line) not in wanted))
+def _make_plain(source: str, link: WrittenLink, workspace: Workspace) -> None:
+    document = workspace.editable(source)
+    text = document.text
+    for written, start, end in reversed(list(mentions(text, document.header.body_start))):
+        if (written.target, written.kind) != (link.target, link.kind):
+            continue
+        if link.kind == "wiki":
+            first, last = start - 2, text.index("]]", end) + 2
+            words = text[start : last - 2].rpartition("|")[2]
+        else:
+            label_end, last = text.rindex("](", 0, start), text.index(")", end) + 1
+            first = text.rfind("[", text.rfind("\n", 0, start) + 1, label_end)
+            words = text[first + 1 : label_end]
+        if first >= 0:
+            text = text[:first] + words + text[last:]
+    workspace.put(source, text)
 
 
 def _unlink(source: str, link: WrittenLink, workspace: Workspace) -> None:
@@ -270,12 +179,13 @@ def _retarget(source: str, link: WrittenLink, to: str, workspace: Workspace) -> 
     workspace.document(to)
     if link.kind == "typed":
         _unlink(source, link, workspace)
-        add_link(workspace, source, link._replace(target=to))
+        if (to, link.type) not in {(it.target, it.type) for it in links_from(workspace, source)}:
+            add_link(workspace, source, link._replace(target=to))
         return
     document = workspace.editable(source)
     text, path = document.text, posixpath.relpath(f"/{path_of(to)}", f"/{folder_of(source)}")
     for written, start, end in reversed(list(mentions(text, document.header.body_start))):
-        if written.target == link.target:
+        if (written.target, written.kind) == (link.target, link.kind):
             text = (
                 text[:start]
                 + (stem_of(to) if written.kind == "wiki" else path.replace(" ", "%20"))
