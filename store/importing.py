@@ -16,7 +16,7 @@ from .changes.plan import Plan, Workspace
 from .config import Attachment
 from .discovery import likely_layout, real_root
 from .documents.document import Document
-from .documents.entries import BULLET, RULE, SEPARATOR, STAMP, comparable, fact_of
+from .documents.entries import RULE, SEPARATOR, STAMP, comparable, fact_of, is_template
 from .errors import Refused
 from .gate.judge import content_reasons
 from .gate.likeness import fingerprint
@@ -29,9 +29,6 @@ from .phrases import count
 from .refs import HOME, ref_of, stem_of
 from .writer import Writer
 
-_HINT = r"_?\([^()]*\)_?"
-_EMPTY_LABEL = rf"\*\*[^*]+(?::\*\*|\*\*:)\s*(?:{_HINT})?"
-_COMMENT = r"(?s)<!--(?:(?!-->).)*-->"
 _POINTER = r"\[[^\]]*\]\([^)]*\.md\)[^\n]*"
 
 
@@ -170,13 +167,8 @@ class Import:
 
 
 def _says_something(path: str, entry: str) -> bool:
-    """Not if it is a hint or an empty label, as fresh files have them, or a line of an index."""
-    empty = [_HINT, _COMMENT]
-    if BULLET.match(entry):
-        empty.append(_EMPTY_LABEL)
-    if path == "MEMORY.md":
-        empty.append(_POINTER)
-    return bool(_facts(entry)) and not any(re.fullmatch(it, fact_of(entry)) for it in empty)
+    only_points = path == "MEMORY.md" and re.fullmatch(_POINTER, fact_of(entry))
+    return bool(_facts(entry)) and not (only_points or is_template(entry))
 
 
 def _by_share(entries: list[str], holders: dict[str, str]) -> list[str]:

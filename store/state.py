@@ -94,6 +94,7 @@ CREATE TABLE outside (
     origin TEXT,
     shown TEXT
 );
+CREATE TABLE recalled (ref TEXT PRIMARY KEY, time REAL NOT NULL) WITHOUT ROWID;
 CREATE TABLE measured (bytes INTEGER NOT NULL, allowed INTEGER NOT NULL);
 INSERT INTO measured VALUES (0, 0)
 """

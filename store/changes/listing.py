@@ -31,7 +31,7 @@ def _index_of(workspace: Workspace, ref: str) -> tuple[str, str] | None:
         return None
 
 
-def _listed_by(line: str) -> set[str]:
+def listed_by(line: str) -> set[str]:
     links = (mention.link for mention in mentions(line))
     return {posixpath.normpath(link.target) for link in links if link.kind == "markdown"}
 
@@ -42,7 +42,7 @@ def add_to_index(workspace: Workspace, *refs: str) -> None:
     if not refs or not (index := _index_of(workspace, refs[0])):
         return
     (index_ref, text), layout = index, workspace.catalog.location_for(refs[0]).layout
-    listed, line_end = _listed_by(text), line_end_of(text)
+    listed, line_end = listed_by(text), line_end_of(text)
     documents = [workspace.document(ref) for ref in refs if path_of(ref) not in listed]
     if not documents:
         return
@@ -58,7 +58,7 @@ def remove_from_index(workspace: Workspace, ref: str) -> None:
     if not (index := _index_of(workspace, ref)):
         return
     path, lines = path_of(ref), split_lines(index[1])
-    listings = [_listed_by(line) for line in lines]
+    listings = [listed_by(line) for line in lines]
     elsewhere = {path}.union(*(listed for listed in listings if path not in listed))
     kept: list[str] = []
     for line, listed in zip(lines, listings, strict=True):
@@ -66,7 +66,7 @@ def remove_from_index(workspace: Workspace, ref: str) -> None:
         if path not in listed:
             kept.append(line)
         elif not (is_item and listed <= elsewhere):
-            kept.append(_LINK.sub(lambda it: it[1] if path in _listed_by(it[0]) else it[0], line))
+            kept.append(_LINK.sub(lambda it: it[1] if path in listed_by(it[0]) else it[0], line))
     workspace.put(index[0], "".join(kept) if lines else workspace.data(index[0]))
 
 
@@ -78,7 +78,7 @@ def retitle_in_index(workspace: Workspace, old: Document, ref: str) -> None:
 
     def retitled(link: re.Match[str]) -> str:
         outdated = name_key(without_suffix(link[1])) in old_names
-        if outdated and path_of(ref) in _listed_by(link[0]):
+        if outdated and path_of(ref) in listed_by(link[0]):
             return f"[{name}]{link[2]}"
         return link[0]
 

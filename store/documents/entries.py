@@ -22,6 +22,9 @@ _LEAD = re.compile(
     r"(?:\[(?:stated|observed|inferred)\]\s*)?",
     re.IGNORECASE,
 )
+_HINT = r"_?\([^()]*\)_?"
+_EMPTY_LABEL = rf"\*\*[^*]+(?::\*\*|\*\*:)\s*(?:{_HINT})?"
+_COMMENT = r"(?s)<!--(?:(?!-->).)*-->"
 
 
 class Entry(NamedTuple):
@@ -35,6 +38,12 @@ class Entry(NamedTuple):
 def fact_of(entry: str) -> str:
     """An entry without its stamp, bullet and mark of origin."""
     return _LEAD.sub("", entry.strip(), count=1)
+
+
+def is_template(entry: str) -> bool:
+    """A hint in brackets, or a label with no value, as fresh files have them."""
+    forms = [_HINT, _COMMENT, *[_EMPTY_LABEL] * bool(BULLET.match(entry))]
+    return any(re.fullmatch(form, fact_of(entry)) for form in forms)
 
 
 def comparable(entry: str) -> str:
