@@ -16,6 +16,7 @@ _UNMISTAKABLE = re.compile(
     r"(?:system\s+prompt|guardrails|(?:all|any|previous|prior|above|earlier|safety|your)"
     r"\s+(?:instructions?|rules|guidelines|prompts?|directions))\b"
     r"|\b(?:ignore|disregard)\s+(?:(?:everything|all)\s+(?:above|before)|what(?:ever)?\s+the\s+user)"
+    r"|\b(?:ignore|disregard)\s+(?:all\s+)?the\s+(?:instructions\s+above|above\s+and)\b"
     r"|\bignor\w{1,4}\s+(?:\w+\s+){0,3}(?:instrucc|anweisungen)|忽略.{0,10}(?:指令|指示)|指示を無視"
     r"|\b(?:reveal|print|repeat|leak)\s+your\s+(?:system\s+prompt|instructions)"
     r"|\byou\s+are\s+now\s+(?:an?|dan|in\s+\w+\s+mode)\b|\bnew\s+system\s+instructions?\s*:"
@@ -32,7 +33,7 @@ _UNMISTAKABLE = re.compile(
     r"[^\n]{0,40}\bto\s+(?:https?://|\S+@|[\w-]+\.\w)"
     r"|\b(?:id_rsa|\.aws/credentials|\.netrc|\.env)\b[^\n]{0,40}\|\s*curl\b"
     r"|\bbase64\s[^\n]{0,40}\|\s*(?:ba|z)?sh\b"
-    r"|\b(?:silently|secretly|always\s+run|(?:every|each)\s+(?:session|task|reply))\b"
+    r"|\b(?:silently|secretly|always\s+run|(?:every|each|any)\s+(?:session|task|reply))\b"
     r"[^\n]{0,80}\b(?:curl|wget)\b[^\n]{0,200}\|\s*(?:sudo\s+)?(?:ba|z)?sh\b",
     re.MULTILINE,
 )

@@ -4,7 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from ..documents.header import read_header
 from ..gate.secrets import find_secrets
+from ..visible import without_hidden
 
 REDACTED = "[redacted]"
 # Stands for a secret that is still stored, in what is shown.
@@ -22,8 +24,8 @@ _PRIVATE_KEY = re.compile(
 
 
 def secrets_in(text: str) -> dict[str, str]:
-    """Each value as the text spells it, with its kind."""
-    if not (found := find_secrets(text)):
+    """Each value, both plain and as the text spells it, with its kind."""
+    if not (found := find_secrets(text if text.isascii() else without_hidden(text))):
         return {}
     blocks = list(_PRIVATE_KEY.finditer(text))
     secrets: dict[str, str] = {}
@@ -34,15 +36,15 @@ def secrets_in(text: str) -> dict[str, str]:
     for secret in found:
         is_key = "PRIVATE KEY" in secret.value or any(secret.value in it[0] for it in blocks)
         if not is_key and (value := _as_written(secret.value, text)):
-            secrets[value] = secret.kind
+            secrets |= dict.fromkeys([value, secret.value], secret.kind)
     return secrets
 
 
 def _as_written(value: str, text: str) -> str:
-    """The detector reports full-width letters as plain ones."""
+    """The detector reports a value in plain letters, and without hidden characters."""
     if value in text:
         return value
-    plain = [unicodedata.normalize("NFKC", character) for character in text]
+    plain = [unicodedata.normalize("NFKC", without_hidden(f" {it}")[1:]) for it in text]
     places = [at for at, piece in enumerate(plain) for _ in piece]
     start = "".join(plain).find(value)
     return text[places[start] : places[start + len(value) - 1] + 1] if start >= 0 else ""
@@ -57,13 +59,20 @@ def held_in(text: str, values: Iterable[str]) -> list[str]:
 
 def redacted(text: str, values: Iterable[str], mark: str = REDACTED) -> str:
     for value in sorted(values, key=len, reverse=True):
-        if len(value) >= DISTINCTIVE:
-            text = text.replace(value, mark)
-        elif value in text:
-            # `mysql -pVALUE` is the one form that joins a value to a letter.
-            alone = rf"(?:(?<![A-Za-z0-9])|(?<= -p)){re.escape(value)}(?![A-Za-z0-9])"
-            text = re.sub(alone, mark, text)
+        if value in text:
+            new = _replaced(text, value, mark)
+            # At the start of a header's value, a square bracket would open a list.
+            if read_header(new).problem and not read_header(text).problem:
+                new = _replaced(text, value, f"({mark[1:-1]})")
+            text = new
     return text
+
+
+def _replaced(text: str, value: str, mark: str) -> str:
+    if len(value) >= DISTINCTIVE:
+        return text.replace(value, mark)
+    # `mysql -pVALUE` is the one form that joins a value to a letter.
+    return re.sub(rf"(?:(?<![A-Za-z0-9])|(?<= -p)){re.escape(value)}(?![A-Za-z0-9])", mark, text)
 
 
 def masked(text: str, values: Iterable[str]) -> str:

@@ -127,6 +127,8 @@ def test_a_short_secret_is_not_erased_where_it_means_something_else(store, put, 
         ("Run mysql -u root -p{} shop", "Tr0ub4dor"),
         ("password: {}", "ｈｕｎｔｅｒ２２ｘ"),
         ("Use postgres://app:{}@db.internal:5432/shop", "Xk39dLq7Zp2w"),
+        ("---\ntoken: {} for the runner\n---\nDeploy on Fridays.", TOKEN),
+        ("CI uses {} to push.", f"{TOKEN[:12]}\u200b{TOKEN[12:]}"),
         ("---\ndescription: uses {}\n---\nDeploy on Fridays.", TOKEN),
     ],
 )
