@@ -6,6 +6,7 @@ with those of other memories only if it stands by itself.
 
 import re
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import NamedTuple
 
 from ..documents.document import Document
@@ -30,6 +31,8 @@ _PAUSES = ".,;:!。、"
 _LITERAL = re.compile(
     r"(`[^`]+`|\"[^\"]+\"|(?<!\S)(?:[-.]\S*|[^\s`]*?(?:[_/\\=$]|[a-z][A-Z])[^\s`]*))"
 )
+# Most facts are one plain sentence, which needs none of the slower tests.
+_PROSE = re.compile(r"[A-Za-z][a-z ]*+\.?")
 _MAY_HOLD_LITERAL = re.compile(r"[`\"_/\\=$]|[a-z][A-Z]| [-.]|^[-.]")
 _LINK = r"(?:\[\[[^\]]+\]\]|\[[^\]]+\]\([^)]+\)|https?://\S+)"
 _POINTER = re.compile(rf"(?:\[[ xX]\]|(?:\S+ ){{0,2}}{_LINK}(?:\W*$|\s*[-–—:(#]))")
@@ -53,12 +56,13 @@ _AUXILIARIES = frozenset(
     ("always", "do", "does", "is", "are", "can", "will", "should", "must", "ne", "longer")
 )
 _IGNORED = _NEGATIONS | _AUXILIARIES
+_SWITCHES = frozenset(("enabled", "disabled", "true", "false", "allowed", "forbidden"))
 _CAPITAL = "A-ZÀ-ÖØ-ÞΑ-ΩЁА-Я"
 _VALUE = re.compile(
     rf"(?P<number>-?\d+(?:[.,:/-]\d+)*)|(?P<name>(?<=\w )[{_CAPITAL}]\w*(?: [{_CAPITAL}]\w*)*)"
-    r"|(?P<switch>\b(?:enabled|disabled|true|false|allowed|forbidden)\b)"
+    rf"|(?P<switch>\b(?:{'|'.join(sorted(_SWITCHES))})\b)"
 )
-_MAY_HOLD_VALUE = re.compile(rf"[\d{_CAPITAL}]|abled|true|false|allowed|forbidden")
+_DIGIT_OR_CAPITAL = re.compile(rf"[\d{_CAPITAL}]")
 # What comes before a number that names a thing rather than measures it.
 _BEFORE_ID = re.compile(
     r"(?:#|[A-Za-z][-_]?|(?i:\b(?:issue|bug|pr|ticket|task|step|phase|session|chapter) ))$"
@@ -85,6 +89,10 @@ def _plain_words(text: str) -> list[str]:
 
 def normal_form(fact: str) -> str:
     """Equal for facts that differ only in articles, or in the case and punctuation of prose."""
+    if _PROSE.fullmatch(fact):
+        return (
+            " ".join(filterfalse(_FILLERS.__contains__, fact.rstrip(".").lower().split())) or fact
+        )
     if "```" in fact or "~~~" in fact:
         return fact
     if not fact.isascii():
@@ -201,14 +209,15 @@ def stances_of(claim: Claim) -> Iterator[Stance]:
     words = form.split()
     negated = bool(unspaced) or not _NEGATIONS.isdisjoint(words)
     # "Runs" and "does not run" must meet.
-    asked = " ".join([word for word in words if word not in _IGNORED]) + " "
+    asked = " ".join(filterfalse(_IGNORED.__contains__, words)) + " "
     yield Stance(
         hash(asked.replace("ies ", "y ").replace("s ", " ").replace("e ", " ")),
         "no" if negated else "yes",
         "negation",
     )
+    has_value = _DIGIT_OR_CAPITAL.search(fact, 1) or not _SWITCHES.isdisjoint(words)
     # Many things can be ruled out, or have happened, side by side.
-    if negated or not _MAY_HOLD_VALUE.search(fact, 1) or _is_event(fact):
+    if negated or not has_value or _is_event(fact):
         return
     values = list(_VALUE.finditer(fact))
     for value in values if len(values) <= _MOST_VALUES else ():

@@ -10,7 +10,7 @@ from ..documents.document import Document
 from ..documents.entries import fact_of
 from ..locations.base import Location
 from ..refs import HOME
-from ..search.words import content_terms
+from ..search.words import STOP_WORDS, content_terms
 from .claims import (
     LEAST_TELLING_BYTES,
     Claim,
@@ -70,7 +70,7 @@ def survey(
     claims = claims_in(document, catch_all=fixed)
     telling = (it for it in claims if len(it.form.encode()) >= LEAST_TELLING_BYTES)
     # Texts with nearly the same terms have nearly the same smallest hashes of them.
-    terms = terms_in(document) if len(document.body) <= _MOST_SKETCHED else set[str]()
+    terms = _rough_terms(claims) if len(document.body) <= _MOST_SKETCHED else set[str]()
     return Survey(
         document.ref,
         location.name,
@@ -91,6 +91,13 @@ def survey(
 
 def terms_in(document: Document) -> set[str]:
     return set(content_terms("\n".join([fact_of(it.text) for it in document.entries])))
+
+
+def _rough_terms(claims: list[Claim]) -> set[str]:
+    """The start of a word stands in for its stem, which takes several times as long to find."""
+    text = " ".join([it.form for it in claims])
+    words = content_terms(text) if not text.isascii() else set(text.split()) - STOP_WORDS
+    return {word.rstrip("s")[:5] for word in words}
 
 
 def _content(document: Document, claims: list[Claim]) -> int:

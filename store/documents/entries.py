@@ -34,7 +34,9 @@ class Entry(NamedTuple):
 
 def fact_of(entry: str) -> str:
     """An entry without its stamp, bullet and mark of origin."""
-    return _LEAD.sub("", entry.strip(), count=1)
+    entry = entry.strip()
+    lead = _LEAD.match(entry)
+    return entry[lead.end() :] if lead else entry
 
 
 def is_template(entry: str) -> bool:
@@ -53,7 +55,7 @@ def fenced_lines(lines: list[str]) -> set[int]:
     inside: set[int] = set()
     opened, fence = 0, ""
     for number, line in enumerate(lines):
-        if not (found := _FENCE.match(line)):
+        if not (("```" in line or "~~~" in line) and (found := _FENCE.match(line))):
             continue
         if not fence:
             opened, fence = number, found[1]

@@ -87,7 +87,7 @@ def find_secrets(text: str) -> list[Secret]:
     holds = text.lower().__contains__
     forms = [(kind, form) for kind, form in _FORMS.items() if any(map(holds, _CUES[kind]))]
     found = [Secret(kind, it[1]) for kind, form in forms for it in re.finditer(form, text)]
-    for match in _ASSIGNED.finditer(text) if any(map(holds, _ASSIGNED_CUES)) else ():
+    for match in _ASSIGNED.finditer(_lines_with(text, list(filter(holds, _ASSIGNED_CUES)))):
         value = match["value"].rstrip(".;)")
         if not _NOT_A_VALUE.match(value) and _could_be_secret(match, value):
             found.append(Secret("password" if match["password"] else "key or token", value))
@@ -98,6 +98,11 @@ def find_secrets(text: str) -> list[Secret]:
             if it.visible and not _is_stand_in(it.secret)
         ]
     return list({secret.value: secret for secret in found}.values())
+
+
+def _lines_with(text: str, cues: list[str]) -> str:
+    lines = text.split("\n") if cues else []
+    return "\n".join([line for line in lines if any(map(line.lower().__contains__, cues))])
 
 
 def _plain(text: str) -> str:
