@@ -28,24 +28,34 @@ class _Side(NamedTuple):
 def contradictions(
     surveys: Sequence[Survey], document_of: Callable[[str], Document]
 ) -> Iterator[Finding]:
-    asked = holders(surveys, lambda it: it.questions)
-    sides: dict[tuple[int, str], dict[str, _Side]] = defaultdict(dict)
+    asked = _disputed(surveys)
+    sides: dict[int, dict[str, _Side]] = defaultdict(dict)
     involved = {it.ref: it for group in asked.values() for it in group}
     for survey in sorted(involved.values(), key=lambda it: (it.modified, it.ref)):
         document = document_of(survey.ref)
         for claim in claims_in(document, catch_all=survey.fixed):
             topic = f"{subject_of(document)} {claim.setting}".strip()
             for stance in stances_of(claim):
-                if stance.question in asked:
-                    answers = sides[stance.question, survey.project]
+                if (question := hash((survey.project, stance.question))) in asked:
+                    answers = sides[question]
                     # The latest to give an answer speaks for it, and the latest answer is last.
                     answers.pop(stance.answer, None)
                     answers[stance.answer] = _Side(survey, claim, stance, topic)
     for answers in sides.values():
-        if len(answers) <= _MOST_ANSWERS:
-            for older, newer in combinations(answers.values(), 2):
-                if _are_rivals(newer, older, len(answers)):
-                    yield _finding(newer, older)
+        for older, newer in combinations(answers.values(), 2):
+            if _are_rivals(newer, older, len(answers)):
+                yield _finding(newer, older)
+
+
+def _disputed(surveys: Sequence[Survey]) -> dict[int, list[Survey]]:
+    """The questions with a few different answers, and the memories that answer them."""
+    asked = holders(surveys, lambda it: it.questions)
+    given: dict[int, set[str]] = defaultdict(set)
+    for survey in {it.ref: it for group in asked.values() for it in group}.values():
+        for question, answer in zip(survey.questions, survey.answers, strict=True):
+            if question in asked:
+                given[question].add(answer)
+    return {it: asked[it] for it, answers in given.items() if 1 < len(answers) <= _MOST_ANSWERS}
 
 
 def _are_rivals(first: _Side, second: _Side, answers: int) -> bool:

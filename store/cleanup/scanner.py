@@ -1,9 +1,10 @@
 """Scan every location. What was learned of a memory is kept until it changes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from ..catalog import Catalog
+from ..database import marks
 from ..documents.document import Document
 from ..refs import location_of
 from .findings import Finding
@@ -14,7 +15,7 @@ from .stale import stale_findings, superseded
 from .structure import Structure
 from .survey import Survey, survey
 
-_REPORT_EVERY = 250
+_BATCH = 250
 
 
 class Scanner:
@@ -54,7 +55,16 @@ class Scanner:
     def _document(self, ref: str) -> Document:
         """From the index, which has the exact text of every UTF-8 file."""
         sql = "SELECT source FROM memories JOIN texts ON texts.rowid = id WHERE ref = ?"
-        text = self._catalog.index.db.value(sql, [ref]) or ""
+        return self._parsed(ref, self._catalog.index.db.value(sql, [ref]) or "")
+
+    def _documents(self, refs: list[str]) -> Iterator[Document]:
+        for start in range(0, len(refs), _BATCH):
+            batch = refs[start : start + _BATCH]
+            sql = f"""SELECT ref, source FROM memories JOIN texts ON texts.rowid = id
+                WHERE ref IN ({marks(batch)})"""
+            yield from (self._parsed(*row) for row in self._catalog.index.db.rows(sql, batch))
+
+    def _parsed(self, ref: str, text: str) -> Document:
         return Document(ref, text.encode(), dialect=self._catalog.location_for(ref).layout.dialect)
 
     def _update(self, progress: Callable[[int, int], None] | None) -> None:
@@ -72,11 +82,11 @@ class Scanner:
                 del self._surveys[ref]
                 self._own.pop(ref, None)
                 self._expiries.pop(ref, None)
-        unknown = [row for ref, row in rows.items() if ref not in self._surveys]
-        for done, (ref, _, project, modified) in enumerate(unknown):
-            if progress and done % _REPORT_EVERY == 0:
+        unknown = [ref for ref in rows if ref not in self._surveys]
+        for done, document in enumerate(self._documents(unknown)):
+            if progress and done % _BATCH == 0:
                 progress(done, len(unknown))
-            document = self._document(ref)
+            ref, _, project, modified = rows[document.ref]
             if found := findings_in(catalog, document):
                 self._own[ref] = found
             if expiry := expiry_of(document):

@@ -43,7 +43,9 @@ class Survey(NamedTuple):
     keys: tuple[int, ...]
     # Of the entries that say enough to show that two memories have one origin.
     passages: tuple[int, ...]
+    # What its statements settle for its project, and what each one says.
     questions: tuple[int, ...]
+    answers: tuple[str, ...]
     terms: int
     sketch: tuple[int, ...]
 
@@ -68,13 +70,14 @@ def survey(
     document: Document, location: Location, project: str, modified: float, *, fixed: bool
 ) -> Survey:
     claims = claims_in(document, catch_all=fixed)
+    project, stances = project.casefold(), [it for claim in claims for it in stances_of(claim)]
     telling = (it for it in claims if len(it.form.encode()) >= LEAST_TELLING_BYTES)
     # Texts with nearly the same terms have nearly the same smallest hashes of them.
     terms = _rough_terms(claims) if len(document.body) <= _MOST_SKETCHED else set[str]()
     return Survey(
         document.ref,
         location.name,
-        project.casefold(),
+        project,
         location.shared,
         fixed,
         document.version,
@@ -83,7 +86,8 @@ def survey(
         _content(document, claims) if claims else 0,
         tuple([it.key for it in claims if it.key]),
         tuple({hash(it.form) for it in telling if not is_pointer(it.fact)}),
-        tuple([stance.question for it in claims for stance in stances_of(it)]),
+        tuple([hash((project, it.question)) for it in stances]),
+        tuple([it.answer for it in stances]),
         len(terms),
         tuple(sorted(map(crc32, map(str.encode, terms)))[:SKETCH_SIZE]),
     )

@@ -198,3 +198,21 @@ def test_fixing_every_duplicate_takes_no_fact_from_any_agent(store, put, home, a
     chance.shuffle(choices)
     assert store.cleanup.fix(choices).status == "stored"
     assert seen() == before
+
+
+def test_an_entry_between_separators_is_a_copy_of_a_bullet_at_home(store, put, attach):
+    put("preferences", "## Style\n\n- Prefers short answers\n")
+    folder = attach("hermes", {"USER.md": "Prefers short answers.\n§\nLives by the sea"}, "hermes")
+    fix_all(store)
+    assert files(folder) == {"USER.md": "Lives by the sea"}
+
+
+def test_a_copy_with_a_word_more_is_merged_along_with_the_exact_copies(store, put, home):
+    fact = "Nightly export jobs copy customer invoices, orders, refunds and receipts to staging"
+    for name in "abc":
+        put(f"topics/{name}", f"- {fact}\n")
+    put("topics/d", f"- {fact} first\n")
+    [finding] = duplicates(store)
+    assert (len(finding.refs), finding.fixes[0].label) == (4, "merge into topics/a")
+    fix_all(store)
+    assert facts(home / "memories") == [fact, f"{fact} first"]
