@@ -61,6 +61,18 @@ async def test_a_merge_can_be_edited_before_it_is_saved(launch, home, put):
         assert contents(home) == before
 
 
+async def test_editing_a_fix_saves_the_real_text_and_not_the_masked_preview(launch, home, put):
+    for name in ("one", "two"):
+        put(f"topics/{name}", f"{FACT}- Deploy with the token {TOKEN}\n")
+    async with launch() as ui:
+        await ui.press("3")
+        await ui.press("G")
+        assert "duplicate" in ui.cursor_line and TOKEN[:12] not in ui.text
+        await ui.press("e", "Mine. ", "<ctrl+s>")
+        (text,) = contents(home).values()
+        assert TOKEN.encode() in text
+
+
 async def test_a_dismissal_lasts_until_the_memory_changes(launch, put):
     put("topics/blank", "# Notes\n")
     async with launch() as ui:

@@ -58,7 +58,9 @@ def test_a_secret_that_another_program_added(store, home, their_folder, of_kind,
     store.refresh()
     assert len(store.outside.waiting()) == 1
     redact(store, *of_kind("secret"))
-    assert store.outside.waiting() == []
+    # A file that the person has never reviewed still waits.
+    assert [it.kind for it in store.outside.waiting()] == ([] if earlier else ["created"])
+    assert holders(home, TOKEN[4:]) == []
     store.undo()
     store.restore("cc:ci")
     assert TOKEN not in (folder / "ci.md").read_text()

@@ -213,10 +213,9 @@ class CleanupPane(Pane):
             if not ref:
                 await edit(self.desk, draft)
                 return
-            plan = await self.desk.read(lambda: self.store.cleanup.preview(choice))
-            fixed = next((step.new_text for step in plan.steps if step.ref == ref), draft.text)
+            fixed = await self.desk.read(lambda: self.store.cleanup.fixed_text(choice, ref))
             save = partial(self.store.cleanup.fix_edited, choice)
-            await edit(self.desk, replace(draft, text=fixed), save=save)
+            await edit(self.desk, replace(draft, text=fixed or draft.text), save=save)
 
         if shown := self._shown:
             self.desk.start(partial(edit_first, shown))
