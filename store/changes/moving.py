@@ -131,7 +131,15 @@ def pieces_of(document: Document, known: set[str]) -> list[str]:
         for number in range(entry.first, entry.last)
     }
     emptied = _emptied_headings(lines, is_new)
-    kept = (it for n, it in enumerate(lines) if is_new.get(n, True) and n not in emptied)
+    kept: list[str] = []
+    after_cut = False
+    for number, line in enumerate(lines):
+        gap = number not in is_new and not line.strip()
+        if not is_new.get(number, True) or number in emptied:
+            after_cut = True
+        elif not (gap and after_cut and kept and not kept[-1].strip()):
+            kept.append(line)
+            after_cut = False
     return [Document(document.ref, "".join(kept).encode()).body.strip("\r\n")]
 
 
@@ -166,12 +174,14 @@ def repoint(workspace: Workspace, moves: dict[str, str], kept_keys: set[str]) ->
     """Change each link to a moved memory, except those by a title or alias that it keeps."""
     graph = workspace.catalog.links
     sources = {
-        link.source
+        holder
         for old in moves
         for link in graph.incoming(old)
-        if _may_repoint(workspace, link.source, old)
+        if (holder := _holder_now(workspace, link.source, moves))
+        and _may_repoint(workspace, holder, old)
     }
-    for source in sorted(sources - moves.keys()):
+    workspace.heirs |= moves
+    for source in sorted(sources):
         try:
             document = workspace.editable(source)
             text = _with_mentions_moved(workspace, document, source, moves, kept_keys)
@@ -189,6 +199,13 @@ def repoint(workspace: Workspace, moves: dict[str, str], kept_keys: set[str]) ->
         return None if source == target else (source, link._replace(target=target))
 
     workspace.put(SIDE_LINKS, with_side_links_changed(workspace.data(SIDE_LINKS), moved))
+
+
+def _holder_now(workspace: Workspace, source: str, moves: dict[str, str]) -> str | None:
+    """The index does not know what earlier parts of this change have merged or removed."""
+    if source not in moves and workspace.data(source) is None:
+        source = workspace.heirs.get(source, source)
+    return None if source in moves or workspace.data(source) is None else source
 
 
 def _with_mentions_moved(

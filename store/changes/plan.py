@@ -76,6 +76,8 @@ class Workspace:
         self.author = author
         self.notes: list[str] = []
         self.origins: dict[str, str] = {}
+        # For a memory that was merged away, the one that now holds its links.
+        self.heirs: dict[str, str] = {}
         self._before: dict[str, bytes | None] = {}
         self._after: dict[str, bytes | None] = {}
         self._unchecked: set[str] = set()

@@ -8,6 +8,7 @@ from ..database import marks
 from ..documents.document import Document
 from ..refs import location_of
 from .findings import Finding
+from .redaction import secrets_in
 from .repairs import has_fixed_place
 from .repeats import Repeats
 from .single import expiry_of, findings_in
@@ -16,6 +17,7 @@ from .structure import Structure
 from .survey import Survey, survey
 
 _BATCH = 250
+_EDITABLE = "problem = '' OR problem LIKE '%header%'"
 
 
 class Scanner:
@@ -43,14 +45,26 @@ class Scanner:
     def _findings(self) -> list[Finding]:
         catalog, surveys = self._catalog, self._surveys
         document_of, successors = lru_cache(maxsize=2000)(self._document), superseded(catalog)
-        current = (it for it in surveys.values() if it.ref not in successors)
+        # A lasting memory must not be dropped for a copy that is on its way out.
+        passing = successors.keys() | self._expiries.keys()
+        current = (it for it in surveys.values() if it.ref not in passing)
         versions = {ref: it.version for ref, it in surveys.items()}
         return [
             *(finding for found in self._own.values() for finding in found),
+            *self._secrets_in_read_only(),
             *Repeats(current, document_of).findings(),
             *Structure(catalog, versions, document_of).findings(),
             *stale_findings(catalog, surveys, self._expiries, successors),
         ]
+
+    def _secrets_in_read_only(self) -> Iterator[Finding]:
+        sql = f"SELECT ref, version, problem FROM memories WHERE NOT ({_EDITABLE})"
+        for ref, version, problem in self._catalog.index_rows(sql):
+            known = location_of(ref) in self._catalog.locations
+            if known and (secrets := secrets_in(self._document(ref).text)):
+                kinds = ", ".join(dict.fromkeys(secrets.values()))
+                message = f"It holds a secret ({kinds}), but cannot be changed here: {problem}."
+                yield Finding("secret", {ref: version}, message)
 
     def _document(self, ref: str) -> Document:
         """From the index, which has the exact text of every UTF-8 file."""
@@ -69,8 +83,7 @@ class Scanner:
 
     def _update(self, progress: Callable[[int, int], None] | None) -> None:
         catalog = self._catalog
-        sql = """SELECT ref, version, project, modified FROM memories
-            WHERE problem = '' OR problem LIKE '%header%'"""
+        sql = f"SELECT ref, version, project, modified FROM memories WHERE {_EDITABLE}"
         rows = {
             row[0]: row
             for row in catalog.index_rows(sql)

@@ -216,3 +216,27 @@ def test_a_copy_with_a_word_more_is_merged_along_with_the_exact_copies(store, pu
     assert (len(finding.refs), finding.fixes[0].label) == (4, "merge into topics/a")
     fix_all(store)
     assert facts(home / "memories") == [fact, f"{fact} first"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_link_carried_by_one_fix_follows_another_in_the_same_change(store, put, order):
+    other = "Invoices are sent to customers on the first of the month"
+    put("topics/a", FACT)
+    put("topics/b", f"---\nlinks: [{{to: topics/d, type: RELATES_TO}}]\n---\n{FACT}")
+    put("topics/c", other)
+    put("topics/d", other)
+    keepers = ("keep only topics/a", "keep only topics/c")
+    choices = [
+        (it, n)
+        for it in duplicates(store)
+        for n, fix in enumerate(it.fixes)
+        if fix.label in keepers
+    ]
+    assert store.cleanup.fix(choices[::order]).reasons == []
+    assert [link.to for link in store.links.outgoing(store.read("topics/a"))] == ["topics/c"]
+
+
+def test_a_copy_that_expires_never_replaces_a_lasting_one(store, put):
+    put("topics/a", f"---\nexpires: 2999-01-01\n---\n{FACT}")
+    put("topics/b", FACT)
+    assert duplicates(store) == []

@@ -161,3 +161,9 @@ def test_listing_a_file_does_not_copy_its_secret_into_the_index(store, their_fol
     assert store.cleanup.fix([(of_kind("unlisted")[0], 0)]).status == "blocked"
     redact(store, *of_kind("secret"), *of_kind("unlisted"))
     assert (folder / "MEMORY.md").read_text() == "- [ci](ci.md) — CI uses [redacted]\n"
+
+
+def test_a_secret_in_a_file_that_is_not_utf8_is_reported(put, of_kind):
+    put("topics/ci", f"- Le café uses {TOKEN}\n".encode("latin-1"))
+    (finding,) = of_kind("secret")
+    assert "not UTF-8" in finding.message and TOKEN not in finding.message and not finding.fixes

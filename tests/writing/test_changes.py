@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from memtui.store import NotFound, Store
 from memtui.store.changes.kinds import (
+from memtui.store.changes.kinds import Merge
     ABSENT,
     Append,
     Create,
@@ -205,3 +206,10 @@ def test_forgetting_an_entry_of_a_real_memory_changes_only_its_lines(store, corp
         assert all(text in store.read(memory.ref).text for text in others)
         assert store.undo().status == "stored"
     assert files(corpus) == original
+
+
+def test_a_merge_leaves_no_gap_where_it_drops_known_entries(store, put):
+    path = put("topics/a", "One.\n\nTwo.\n")
+    put("topics/b", "Three.\n\nOne.\n\nTwo.\n\nFour.\n")
+    store.write(Merge("topics/a", ["topics/b"]))
+    assert path.read_text().endswith("One.\n\nTwo.\n\nThree.\n\nFour.\n")
