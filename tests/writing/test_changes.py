@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from memtui.store import NotFound, Store
 from memtui.store.changes.kinds import (
-from memtui.store.changes.kinds import Merge
     ABSENT,
     Append,
     Create,
     Forget,
     Link,
+    Merge,
     Patch,
     Replace,
     Tag,
