@@ -127,6 +127,7 @@ class Bench:
             stat_only,
         )
 
+        # The writes above have compiled the secret rules, which happens once.
         scan = self.seconds([MEMTUI, "cleanup"])
         self.report("`memtui cleanup`", scan, "parse and FTS5", parsing, "5 s at 10,000")
 

@@ -38,7 +38,7 @@ SHOTS = [
         ["2", "e", *"- [stated] Recovery codes are shown once.", edit_beneath, "ctrl+s"],
     ),
     ("history", WIDE, ["a", "4"]),
-    ("agents", WIDE, ["5", "p", *"why do the payment webhooks repeat?"]),
+    ("agents", WIDE, ["5", "P", *"shop", "enter", "p", *"why do the payment webhooks repeat?"]),
     ("outside", WIDE, ["G", "enter", "j", "space"]),
     ("locations", WIDE, ["5", "G"]),
     ("cleanup", WIDE, ["3"]),

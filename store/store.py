@@ -5,7 +5,7 @@ The writing side is imported on first use, so that a one-shot search pays for no
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -36,6 +36,8 @@ if TYPE_CHECKING:
 
 class Store(Catalog):
     watcher: "Watcher | None" = None
+    # The locations that the latest discovery attached.
+    discovered: Sequence[str] = ()
 
     @classmethod
     def open(
@@ -60,7 +62,9 @@ class Store(Catalog):
         """Attach the folders in which agents already keep memories. An agent's process does not."""
         if not self.agent and new_folders(self.config, self.home.root):
             with suppress(*FAILURES):  # a home that cannot be written shows what it already has
+                known = set(self.locations)
                 self.settings.attach_discovered()
+                self.discovered = [name for name in self.locations if name not in known]
 
     def __enter__(self) -> Self:
         return self

@@ -19,6 +19,7 @@ from textual.screen import Screen
 
 from ..store import MemtuiError, Refused, Store
 from ..store.errors import FAILURES
+from ..store.phrases import some
 from ..store.state import count_outside, count_waiting
 from ..store.visible import visible
 from .desk import Desk
@@ -127,7 +128,7 @@ class MemtuiApp(App[None]):
         gc.freeze()
         self.store.watch(changed, self.progress_of("indexing"))
         self.on_store_changed()
-        self.desk.start(self._mention_drafts)
+        self.desk.start(self._greet)
 
     def progress_of(self, label: str) -> Callable[[int, int], None]:
         """A callback for long work on another thread. It ends that work when the app quits."""
@@ -139,7 +140,12 @@ class MemtuiApp(App[None]):
 
         return report
 
-    async def _mention_drafts(self) -> None:
+    async def _greet(self) -> None:
+        if found := self.store.discovered:
+            self.desk.tell(
+                f"Found the memories of {some(found, 6)}. They are shown in place, "
+                "and stay hidden from other agents until you share them in Agents (5)."
+            )
         if await self.desk.read(self.store.has_drafts):
             self.desk.tell("An unsaved draft was kept. Press w to pick it up.")
 

@@ -7,14 +7,14 @@ async def test_the_preview_is_exactly_what_an_agent_is_given(launch, agent, put)
     put("topics/pnpm", "---\ntags: [project:shop]\n---\n- Use pnpm workspaces [/x].\n")
     put("profile", "- Backend engineer\n")
     async with launch() as ui:
-        await ui.press("5")
+        await ui.press("5", "P", "shop", "<enter>")
         assert "- Backend engineer" in ui.text
         assert f"{agent.recall.at_start('shop').size} of 6,000 bytes" in ui.text
         await ui.press("p", "pnpm workspaces")
         assert "- Use pnpm workspaces [/x]." in ui.text
         assert f"{agent.recall.for_prompt('pnpm workspaces', 'shop').size} of 4,000" in ui.text
         await ui.press("<enter>", "P", "no pro", "<enter>")
-        assert "Nothing is relevant" in ui.text
+        assert "Nothing is relevant" in ui.text and "Other projects" in ui.text
 
 
 async def test_sharing_and_the_mode_reach_a_running_agent(launch, store, agent, tmp_path):

@@ -102,3 +102,22 @@ async def test_copying_a_memory_moving_an_entry_and_detaching(launch, claude, st
         await ui.press("5", "G", "dy")
         await ui.until(lambda: "claude-gone-shop" not in ui.text)
     assert contents(claude) == before
+
+
+async def test_the_first_start_says_what_it_found_and_later_ones_do_not(launch, claude):
+    async with launch() as ui:
+        assert "claude-gone-shop" in ui.toasts and "hidden from other agents" in ui.toasts
+    async with launch() as ui:
+        assert ui.toasts == ""
+
+
+async def test_the_entries_below_a_long_diff_come_into_view(launch, put):
+    path = put("topics/note", "Short.\n")
+    async with launch((80, 24)) as ui:
+        await ui.press("1")
+        put("topics/note", f"{'Long words. ' * 150}\n\n- wanted\n- planted\n")
+        await ui.until("keep only some")
+        await ui.press("<enter>")
+        assert "keep + - planted" in ui.text
+        await ui.press("G", " ", "a")
+        assert "wanted" in path.read_text() and "planted" not in path.read_text()

@@ -92,8 +92,7 @@ class AgentsPane(Pane):
         self._meters = await read(lambda: {it.name: meters(store, it) for it in online})
         self._projects = await read(store.projects)
         if self._project is None:
-            here = await read(lambda: detect_project(store.config, os.getcwd()))
-            self._project = here if here in self._projects else next(iter(self._projects), "")
+            self._project = await read(lambda: detect_project(store.config, os.getcwd()))
         groups = {
             "What an agent is given": ["start", "prompt", "project"],
             "Hosts": list(self._hosts),
@@ -147,9 +146,10 @@ class AgentsPane(Pane):
             return notice(key, "Turn capture", what, ("enter", "turn it on or off"))
         if prompt.strip() and key != "start":
             recalled = await self.desk.read(lambda: store.recall.for_prompt(prompt, project))
-            return _recall_page(
-                "With this prompt", project, recalled, "Nothing is relevant, so nothing is given."
-            )
+            others = " Other projects have memories of their own; P picks one."
+            nothing = "Nothing is relevant, so nothing is given."
+            nothing += others * any(it != project for it in self._projects)
+            return _recall_page("With this prompt", project, recalled, nothing)
         if key == "prompt":
             return notice(
                 key,

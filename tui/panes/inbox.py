@@ -286,7 +286,12 @@ class InboxPane(Pane):
         work = self._settling_these([it.change for it in self._outside_reviews], revert=True)
         self.desk.start(lambda: self._decide(work, "reverted"))
 
+    def action_read(self) -> None:
+        super().action_read()
+        self.reader.reveal_stop()
+
     def action_drop_part(self) -> None:
+        self.reader.reveal_stop()
         dropped = self._dropped.setdefault(self._outside_reviews[0].shown, set())
         dropped ^= {cast("int", self.reader.stop)}
         self.follow_cursor()

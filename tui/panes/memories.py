@@ -117,8 +117,9 @@ class MemoriesPane(Browser):
             from ..editing import edit
 
             name, detail = "", "Leave it empty to name it after its first words."
+            examples = "auth, areas/billing, or LOCATION:auth"
             while (
-                name := await self._ask("New memory", detail, name, "auth, or areas/billing")
+                name := await self._ask("Name the new memory", detail, name, examples)
             ) is not None:
                 try:
                     draft = await self.desk.write(partial(self.store.editing.begin_new, name))

@@ -179,6 +179,7 @@ def _summary(opened: Opened, found: Found | None, *, with_header: bool) -> Itera
         for key, field in header.fields.items():
             value = " ".join(memory.text[field.value_start : field.end].split()).strip("[]")
             obvious = key == "name" and memory.ref.endswith(value)
+            obvious |= key == "metadata" and value == f"type: {memory.type}"
             if key not in _SUMMARY_KEYS and not obvious:
                 labels.append((f"{key}: {value}", "muted"))
         if runs := joined(labels):

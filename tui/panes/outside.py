@@ -72,19 +72,13 @@ def outside_page(
     def lines() -> Iterator[Line]:
         yield from (Line([(warning, "error")], ("! ", "error bold")) for warning in warnings[:20])
         opening = [("  x", "primary bold"), (" decide one by one", "muted")] if several else []
-        yield Line(
-            [
-                (
-                    f"Since you last saw {'them' if several else 'it'} · {ago(now - change.time)}",
-                    "muted",
-                ),
-                *opening,
-            ]
-        )
+        opening += [("  enter", "primary bold"), (" keep only some", "muted")] * bool(parts)
+        since = f"Since you last saw {'them' if several else 'it'} · {ago(now - change.time)}"
+        yield Line([(since, "muted"), *opening])
         for review in reviews:
             yield from step_lines(review.steps, "" if several else change.ref)
         if parts:
-            yield from heading("Entry by entry", "enter, then space to drop one; a keeps the rest")
+            yield from heading("Entry by entry", "space drops one; a keeps the rest")
         for stop, part in enumerate(parts):
             gone = stop + 1 in dropped
             state = ("drop ", "error bold") if gone else ("keep ", "success")

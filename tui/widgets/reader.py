@@ -146,6 +146,13 @@ class Reader(Panel, can_focus=True):
     def on_focus(self) -> None:
         self._cursor_into_view()
 
+    def reveal_stop(self) -> None:
+        """Scroll to what the cursor is on, so that nothing is done to it unseen."""
+        self._read_until(lambda: not self.page.stops or self._cursor in self._extents)
+        first, _ = self._extents.get(self._cursor, (self.top, 0))
+        if not self.top <= first < self.top + self.room.height:
+            self.go(first - 2)
+
     def _cursor_into_view(self) -> None:
         top, height = self.top, self.room.height
         seen = [
