@@ -96,11 +96,11 @@ class History:
         undoes: int | None = None,
         also: Callable[[sqlite3.Connection, int], None] | None = None,
         accepts: Sequence[Step] = (),
-    ) -> int:
-        """Record the intent. It counts for nothing until `finish`."""
+    ) -> tuple[int, list[str]]:
+        """Record the intent, which counts for nothing until `finish`. Also returns notes on it."""
         catalog = self._catalog
         with self._state.transaction() as connection:
-            sightings = plan_sightings(connection, catalog, plan)
+            sightings, notes = plan_sightings(connection, catalog, plan, undoes)
             if accepts:
                 record_outside(connection, catalog.clock(), [step.row for step in accepts])
             number = self._record(connection, plan, author, undoes=undoes)
@@ -108,7 +108,7 @@ class History:
             connection.executemany("INSERT INTO sightings VALUES (?, ?, ?, ?, ?)", rows)
             if also:
                 also(connection, number)
-        return number
+        return number, notes
 
     def _record(
         self,

@@ -101,7 +101,7 @@ class Committer:
                 paths = [path_of(step.ref) for step in steps if location_of(step.ref) == name]
                 stack.enter_context(self._catalog.locations[name].lock(paths))
             os.close(os.open(self._catalog.home.writing, os.O_CREAT | os.O_WRONLY, 0o600))
-            number = self._history.begin(
+            number, notes = self._history.begin(
                 commit.plan,
                 commit.author,
                 commit.undoes,
@@ -118,6 +118,8 @@ class Committer:
                 # A step that lost a race has put things back itself; any other may be half done.
                 self._roll_back(number, done if isinstance(error, Moved) else steps)
                 raise
+        # The outcome reports the plan's notes, and these are known only now.
+        commit.plan.notes.extend(notes)
         return number
 
     def _decision_writer(self, commit: Commit) -> Callable[[sqlite3.Connection, int], None]:

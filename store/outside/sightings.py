@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from ..catalog import Catalog
 from ..changes.plan import Plan, Step
-from ..documents.document import Document
+from ..documents.document import Document, version_of
 from ..documents.threeway import merge
+from ..phrases import some
 from ..refs import SIDE_LINKS, location_of, path_of, ref_of
 from ..state import keep_blob, record_outside
 from .tracker import is_routine
@@ -16,21 +17,35 @@ from .tracker import is_routine
 Sighting = tuple[str, str | None, str | None, bool]
 # The changes that a person makes with the whole file in view.
 _WHOLE = ("replace", "restore")
+# A step and the sighting that went with it, if any. The blob is what had been seen before.
+_PAST = """FROM steps t JOIN changes c ON c.id = t.change AND c.finished
+    LEFT JOIN sightings s ON s.change = t.change AND s.ref = t.ref
+    LEFT JOIN blobs ON blobs.version = s.before"""
 
 
-def plan_sightings(connection: sqlite3.Connection, catalog: Catalog, plan: Plan) -> list[Sighting]:
-    sightings: list[Sighting] = []
-    written = (_behind_symlink(catalog, it) for it in plan.steps if it.ref != SIDE_LINKS)
-    steps = {} if plan.sightings else {step.ref: step for step in written}
-    for ref in plan.sightings or steps:
-        sql = "SELECT version, data FROM seen JOIN blobs USING (version) WHERE ref = ?"
-        version, seen = connection.execute(sql, [ref]).fetchone() or (None, None)
-        if plan.sightings:
-            now_seen = plan.sightings[ref]
-        else:
-            now_seen = _after_write(connection, catalog, plan.kind, steps[ref], seen)
-        sightings.append((ref, version, keep_blob(connection, now_seen), bool(plan.sightings)))
-    return sightings
+def plan_sightings(
+    connection: sqlite3.Connection, catalog: Catalog, plan: Plan, undoes: int | None
+) -> tuple[list[Sighting], list[str]]:
+    """The sightings, and notes on the outside changes that the plan takes out of the Inbox."""
+    moves, notes = plan.sightings or {}, list[str]()
+    before = {ref: _seen(connection, ref) for ref in moves}
+    if not plan.sightings:
+        write = _Write(connection, catalog, plan, undoes)
+        before, moves = write.seen, {ref: write.seen_after(it) for ref, it in write.steps.items()}
+        if (taken := write.taken_along) and plan.kind not in (*_WHOLE, "undo"):
+            notes.append(
+                f"{some(taken)} held an unreviewed outside change, which has left the Inbox. "
+                "Undo lists it again."
+            )
+    return [
+        (ref, keep_blob(connection, before[ref]), keep_blob(connection, now), bool(plan.sightings))
+        for ref, now in moves.items()
+    ], notes
+
+
+def _seen(connection: sqlite3.Connection, ref: str) -> bytes | None:
+    sql = "SELECT data FROM seen JOIN blobs USING (version) WHERE ref = ?"
+    return (connection.execute(sql, [ref]).fetchone() or [None])[0]
 
 
 def _behind_symlink(catalog: Catalog, step: Step) -> Step:
@@ -43,26 +58,102 @@ def _behind_symlink(catalog: Catalog, step: Step) -> Step:
     )
 
 
-def _after_write(
-    connection: sqlite3.Connection, catalog: Catalog, kind: str, step: Step, seen: bytes | None
-) -> bytes | None:
+def _merged(base: bytes | None, ours: bytes | None, theirs: bytes | None) -> bytes | None:
+    """None if the two sides cannot both be had."""
+    if base is None or ours is None or theirs is None:
+        return None
+    sides = [Document("", it) for it in (base, ours, theirs)]
+    merged = merge(sides[0].text, sides[1].text, sides[2].text)
+    return None if merged.clashes or any(it.read_only for it in sides) else merged.text.encode()
+
+
+class _Write:
     """A write on top of an outside change must not pass that change off as reviewed."""
-    location = catalog.locations[location_of(step.ref)]
-    sighted = "SELECT 1 FROM sighted WHERE location = ?"
-    if (
-        seen in (step.before, step.after)
-        or not connection.execute(sighted, [location.name]).fetchone()
-    ):
+
+    def __init__(
+        self, connection: sqlite3.Connection, catalog: Catalog, plan: Plan, undoes: int | None
+    ) -> None:
+        self._connection, self._catalog = connection, catalog
+        self._kind, self._undoes = plan.kind, undoes
+        written = (_behind_symlink(catalog, it) for it in plan.steps if it.ref != SIDE_LINKS)
+        self.steps = {step.ref: step for step in written}
+        self._renamed = {step.origin for step in self.steps.values()}
+        sighted = {name for (name,) in connection.execute("SELECT location FROM sighted")}
+        self._sighted = {ref for ref in self.steps if location_of(ref) in sighted}
+        # This differs from a step's `before` exactly where an outside change awaits review.
+        self.seen = {ref: self._seen_before(step) for ref, step in self.steps.items()}
+        self.taken_along: list[str] = []
+
+    def _is_reviewed(self, ref: str) -> bool:
+        return ref in self._sighted and self._catalog.locations[location_of(ref)].reviewed
+
+    def _seen_before(self, step: Step) -> bytes | None:
+        seen = _seen(self._connection, step.ref)
+        if seen != step.before and step.ref in self._sighted:
+            if self._is_reviewed(step.ref) and not is_routine(step.ref, seen, step.before):
+                return seen
+            self._record(step, seen)
+        return step.before
+
+    def _record(self, step: Step, seen: bytes | None) -> None:
+        if seen != step.after:  # otherwise the step itself holds both versions
+            row = (step.ref, seen, step.before, None)
+            record_outside(self._connection, self._catalog.clock(), [row])
+
+    def seen_after(self, step: Step) -> bytes | None:
+        seen = self.seen[step.ref]
+        if not self._is_reviewed(step.ref):
+            return step.after
+        if source := self.steps.get(step.origin or ""):
+            return self._followed(source, step)
+        if earlier := self._seen_earlier(step):
+            return earlier[0]
+        if seen == step.before or step.ref in self._renamed:
+            return step.after
+        if seen != step.after:
+            if (merged := _merged(step.before, step.after, seen)) is not None:
+                return merged
+            edits = step.before is not None and step.after is not None
+            blind = self._kind == "undo" or (seen is None and self._kind not in _WHOLE)
+            if self._catalog.agent or (edits and blind):
+                return seen
+        # The person has worked on those very lines or on the file as a whole.
+        self._take_along(step)
         return step.after
-    if location.reviewed and not is_routine(step.ref, seen, step.before):
-        edits = step.before is not None and step.after is not None
-        if edits and seen is not None:
-            base, ours, theirs = (Document("", it or b"") for it in (step.before, step.after, seen))
-            merged = merge(base.text, ours.text, theirs.text)
-            if not (merged.clashes or base.read_only or ours.read_only or theirs.read_only):
-                return merged.text.encode()
-        if catalog.agent or (edits and seen is None and kind not in _WHOLE):
-            return seen
-    # It needs no review, or the person has worked on those very lines or on the file as a whole.
-    record_outside(connection, catalog.clock(), [(step.ref, seen, step.before, None)])
-    return step.after
+
+    def _take_along(self, step: Step) -> None:
+        self._record(step, self.seen[step.ref])
+        self.taken_along.append(step.ref)
+
+    def _followed(self, source: Step, step: Step) -> bytes | None:
+        """What was seen of a renamed file goes with it, so its item does too."""
+        seen, there = self.seen[source.ref], self.seen[step.ref]
+        if seen is None:
+            return there  # it may be going back to the name that another program took from it
+        if there not in (step.before, step.after):
+            self._take_along(step)
+        if seen == source.before:
+            return step.after
+        merged = _merged(source.before, step.after, seen)
+        return seen if merged is None else merged
+
+    def _seen_earlier(self, step: Step) -> tuple[bytes | None] | None:
+        """Text that comes back is only as reviewed as it was when it went."""
+        seen, execute = self.seen[step.ref], self._connection.execute
+        took_along = "NOT s.decided AND s.before IS NOT t.before AND s.after IS t.after"
+        if self._undoes:
+            sql = f"""SELECT data, (SELECT data FROM blobs WHERE version = s.after), {took_along}
+                {_PAST} WHERE t.change = ? AND t.ref = ? AND NOT s.decided"""
+            for before, after, taken in execute(sql, [self._undoes, step.ref]).fetchall():
+                if seen == after:
+                    return (before,)
+                if taken:
+                    merged = _merged(after, before, seen)
+                    return (before if merged is None else merged,)
+        elif self._kind == "restore" and step.after is not None and step.after != seen:
+            sql = f"""SELECT data, {took_along} {_PAST} WHERE t.ref = ? AND t.before = ?
+                AND c.kind != 'set-aside' ORDER BY t.change DESC LIMIT 1"""
+            for before, taken in execute(sql, [step.ref, version_of(step.after)]).fetchall():
+                if taken:
+                    return (before,)
+        return None

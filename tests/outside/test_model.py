@@ -55,8 +55,6 @@ class Folder(RuleBasedStateMachine):
             self.appends += 1
             line = f"- appended {self.appends}\n"
             assert self.store.write(Append(name, line)).status == "stored"
-            if self.seen.get(name) != self.files[name]:
-                self.past.clear()  # its undo is a merge, which this model does not copy
             for side in (self.files, self.seen):
                 if name in side:
                     side[name] += line.encode()
@@ -66,8 +64,7 @@ class Folder(RuleBasedStateMachine):
         if name in self.files:
             self.remember()
             assert self.store.write(Forget(name)).status == "stored"
-            if self.seen.pop(name, None) != self.files.pop(name):
-                self.past.clear()
+            self.seen.pop(name, None), self.files.pop(name)
 
     @rule(choice=st.integers(0, 2), keep=st.booleans())
     def decide(self, choice, keep):
