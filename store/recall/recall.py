@@ -14,6 +14,7 @@ from ..documents.links import SUPERSEDING
 from ..errors import FAILURES
 from ..home import ALWAYS_LOADED
 from ..memory import Memory, find_memory
+from ..refs import path_of
 from ..search.find import DAILY, SUPERSEDED, Finder, Scope
 from ..search.query import parse_query
 from .block import Block, Recalled, shortened, size_of
@@ -34,10 +35,11 @@ _TIME_SLACK = 2
 _SHARE_OF_BEST = 0.45
 
 INVITATION = (
-    "memtui knows nothing about this person yet. At a natural pause, offer once to ask three or "
-    "four short questions: their role and stack, how they like answers, and what name and manner "
-    "you should have. Save each answer with memory_append, as a `- [stated]` line, to `profile`, "
-    "`preferences` or `identity`; they will approve it in memtui. If they would rather not, append "
+    "This person's memtui profile is empty. At a natural pause, offer once to ask three or four "
+    "short questions: their role and stack, how they like answers, and what name and manner you "
+    "should have. First use what any listed memories already say, and ask only for the rest. "
+    "Save each answer with memory_append, as a `- [stated]` line, to `profile`, `preferences` or "
+    "`identity`; they will approve it in memtui. If they would rather not, append "
     '"- [stated] Does not want to be asked for a profile." to `profile`, and this note ends.'
 )
 
@@ -113,6 +115,9 @@ class _Run:
 
     def _open(self, ref: str) -> Memory | None:
         return find_memory(self._catalog, ref) if self._rows("1", "m.ref = ?", ref) else None
+
+    def _is_index(self, memory: Memory) -> bool:
+        return path_of(memory.ref) == self._catalog.locations[memory.location].layout.index_file
 
     def _current(self, ref: str) -> Memory | None:
         """The memory, or the last of its successors."""
@@ -246,17 +251,18 @@ class _Run:
             finder.matching(expression, _CANDIDATES + self._settings.limit) if expression else []
         ):
             found = find_memory(self._catalog, ref)
-            match = prompt.match(found) if found else None
+            match = prompt.match(found, self._is_index(found)) if found else None
             if match and match.score and (memory := self._current(ref)):
-                passages = match.passages if memory.ref == ref else prompt.match(memory).passages
+                own = match if memory.ref == ref else prompt.match(memory, self._is_index(memory))
                 if self._is_wanted_type(memory):
-                    scored.setdefault(memory.ref, (match.score, memory, passages))
+                    scored.setdefault(memory.ref, (match.score, memory, own.passages))
         ranked = sorted(scored.values(), key=lambda it: -it[0])
         return [it[1:] for it in ranked if it[0] >= _SHARE_OF_BEST * ranked[0][0]]
 
     def _neighbours(self, memories: list[Memory]) -> Iterator[tuple[Memory, str]]:
         graph = self._catalog.links
-        for memory in memories[:3]:
+        # An index links to everything, so its links say nothing of the prompt.
+        for memory in [it for it in memories if not self._is_index(it)][:3]:
             typed_back = [it for it in graph.incoming(memory.ref, 50) if it.written.kind == "typed"]
             links = [*graph.outgoing(memory)[:20], *typed_back]
             for link in sorted(
@@ -264,7 +270,7 @@ class _Run:
             ):
                 other = link.to if link.source == memory.ref else link.source
                 neighbour = self._current(other) if other else None
-                if neighbour and self._is_wanted_type(neighbour):
+                if neighbour and self._is_wanted_type(neighbour) and not self._is_index(neighbour):
                     yield neighbour, f"{link.source} {link.label} {link.to}"
 
     def _newly_written(self) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Judge which entries of a memory bear on a prompt. Silence is better than noise."""
 
 import math
+import re
 from itertools import islice
 from typing import NamedTuple
 
@@ -20,6 +21,11 @@ _MOST_SCORED = 2000
 _MOST_TERMS = 120
 _QUERY_TERMS = 24
 _PROMPT_ENDS = 3000
+# A line of an index: a link to a memory, perhaps after a short label, and then its summary.
+_POINTER = re.compile(
+    r"\s*(?:(?:[-*+]|\d+[.)])\s+)?(?:[^\[\n:]{1,40}:\W*?)?[*_`]*"
+    r"(?:\[[^\]\n]*\]\(<?(?!\w+://)[^)\n]*\.md(?:#[^)\n]*)?>?\)|\[\[[^\]\n]+\]\])"
+)
 
 
 class Match(NamedTuple):
@@ -88,7 +94,7 @@ class Prompt:
         folded = fold(passage)
         return any(needle in folded for needle in self._needles)
 
-    def match(self, document: Document) -> Match:
+    def match(self, document: Document, is_index: bool = False) -> Match:
         name = terms_in(stem_of(document.ref))
         labels = [
             stem_of(document.ref),
@@ -97,7 +103,9 @@ class Prompt:
             *document.other_names,
         ]
         about = " ".join(labels + [tag for tag in document.tags if ":" not in tag])
-        passages = passages_of(document)
+        passages = passages_of(document, is_index)
+        if is_index:
+            about = ""  # its name and title say nothing of the facts in it
         likely = (it for it in enumerate(passages) if self._may_be_in(it[1]))
         scored = [
             (self._score(fact_of(passage[:4000]), name), at)
@@ -111,7 +119,7 @@ class Prompt:
         return Match(overall, [passages[at] for at in chosen] or passages[:2])
 
 
-def passages_of(document: Document) -> list[str]:
+def passages_of(document: Document, is_index: bool = False) -> list[str]:
     """The entries, each under its heading, without which it could mean the opposite."""
     lines = split_lines(document.text.removeprefix("\ufeff"))
     passages: list[str] = []
@@ -121,6 +129,13 @@ def passages_of(document: Document) -> list[str]:
             if HEADING.match(line):
                 # A level-one heading is the memory's title, which its ref already gives.
                 heading = "" if line.startswith("# ") else shortened(line.strip("# \r\n"), 60)
-        passages.append(f"{entry.text} (under: {heading})" if heading else entry.text)
+        text = _without_pointers(entry.text) if is_index else entry.text
+        if text:
+            passages.append(f"{text} (under: {heading})" if heading else text)
         at = entry.last
     return passages or [text for text in [document.header.text("description")] if text]
+
+
+def _without_pointers(text: str) -> str:
+    """The memories that an index points to are recalled on their own."""
+    return "".join(line for line in split_lines(text) if not _POINTER.match(line)).strip()

@@ -91,3 +91,9 @@ def test_a_damaged_queue_does_not_stop_recall(agent, note):
     note("preferences", "Short answers")
     Path(agent.home.state, "state.db").write_bytes(b"not a database" * 100)
     assert agent.recall.at_start().refs == ["preferences"]
+
+
+def test_the_invitation_defers_to_listed_memories(agent, note):
+    note("user", "Name: Sam")
+    text = agent.recall.at_start().text
+    assert text.index("Sam") < text.index("profile is empty") < text.index("listed memories")
