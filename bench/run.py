@@ -186,12 +186,12 @@ class Bench:
         app.send("3")
         app.wait_for("scanning")
         app.send("2")
-        app.wait_for(" 1 of ")
+        app.wait_for("1 of ")
         delays = []
         for row in range(2, 22):
             sent = time.perf_counter()
             app.send("j")
-            delays.append(app.wait_for(f" {row} of ") - sent)
+            delays.append(app.wait_for(f"{row} of ") - sent)
             time.sleep(0.03)
         return p95(delays)
 

@@ -143,7 +143,7 @@ class MemtuiApp(App[None]):
     async def _greet(self) -> None:
         if found := self.store.discovered:
             self.desk.tell(
-                f"Found the memories of {some(found, 6)}. They are shown in place, "
+                f"Found the memories of {some(list(found), 6)}. They are shown in place, "
                 "and stay hidden from other agents until you share them in Agents (5)."
             )
         if await self.desk.read(self.store.has_drafts):
