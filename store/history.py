@@ -64,8 +64,8 @@ class Record(NamedTuple):
 
     @property
     def summary(self) -> str:
-        if self.kind == "rename" and self.detail.startswith("from "):
-            return f"renamed {self.detail.removeprefix('from ')} to {self.ref}"
+        if self.kind in ("rename", "copy", "move") and self.detail.startswith("from "):
+            return f"{self.verb} {self.detail.removeprefix('from ')} to {self.ref}"
         if self.kind == "merge" and self.detail.startswith("with "):
             return f"merged {self.detail.removeprefix('with ')} into {self.ref}"
         if self.kind == KEEP:

@@ -4,20 +4,25 @@ import re
 
 from ..documents.document import PROJECT_TAG, TYPES, Document, project_of
 from ..documents.entries import STAMP, comparable, find_entries, without_entry
-from ..documents.lines import split_lines
+from ..documents.header_edit import with_item, with_value
+from ..documents.lines import ended, line_end_of, split_lines, with_line_ends
+from ..documents.links import WrittenLink
 from ..errors import Refused
-from ..phrases import count
-from ..refs import HOME, folder_of, location_of, name_key, ref_of, stem_of
+from ..layouts import Layout
+from ..phrases import count, some
+from ..refs import HOME, folder_of, location_of, name_key, path_of, ref_of, stem_of, target_key
 from . import adding, moving
 from .kinds import Append, Copy, Create
 from .linking import add_link, links_from
 from .listing import remove_from_index
-from .naming import DEFAULT_FOLDER, is_standing
+from .naming import DEFAULT_FOLDER, free_name, is_standing, name_holder
 from .plan import Workspace
 
 # Claude Code's types, as memtui's.
 _TYPES = {"feedback": "Preference", "user": "Context", "project": "Context", "reference": "Insight"}
 _COLLECTIONS = ("areas", "people")
+# `sources` would credit authors who never wrote there; `links` are moved one by one.
+_NEVER_CARRIED = ("sources", "links")
 
 
 def copy(workspace: Workspace, change: Copy) -> str:
@@ -46,7 +51,15 @@ def copy(workspace: Workspace, change: Copy) -> str:
         pieces = [] if comparable(entry.text) in known else [entry.text]
     else:
         pieces = described(workspace, source, moving.pieces_of(source, known), place, target)
-    ref = put_pieces(workspace, source, pieces, place, target, whole=not entry)
+    layout = catalog.location_for(source.ref).layout
+    if not (entry or target) and goes_as_it_is(workspace, source, layout, place):
+        ref = put_file(workspace, source, place, catalog.location_for(source.ref).project)
+    else:
+        ref = put_pieces(workspace, source, pieces, place, target, whole=not entry)
+        if not entry and (left := carry_header(workspace, source, ref, new=not target)):
+            workspace.notes.append(f"Header fields left behind: {some(left, 20)}.")
+    if not (entry or target):
+        _mend_paths(workspace, source, ref)
     if change.move and entry:
         workspace.put(source.ref, without_entry(source.text, entry))
     elif change.move:
@@ -56,6 +69,91 @@ def copy(workspace: Workspace, change: Copy) -> str:
         workspace.put(source.ref, None)
         moving.repoint(workspace, {source.ref: ref}, set())
     return ref
+
+
+def goes_as_it_is(workspace: Workspace, source: Document, layout: Layout, place: str) -> bool:
+    """The home is left out, since it has folders and header rules of its own."""
+    there, path = workspace.catalog.locations[place], path_of(source.ref)
+    alike = layout is there.layout and HOME not in (place, location_of(source.ref))
+    return alike and there.holds(path) and path not in layout.fixed_files
+
+
+def put_file(workspace: Workspace, source: Document, place: str, project: str) -> str:
+    """The same bytes at the same path, or under a numbered name if that is taken."""
+    location, stem = workspace.catalog.locations[place], stem_of(source.ref)
+    ref, text = ref_of(place, path_of(source.ref)), source.text
+    if name_holder(workspace, ref, stem):
+        ref, name = free_name(workspace, place, folder_of(source.ref), stem)
+        workspace.notes.append(f"The name {stem} is taken, so this memory is {ref}.")
+        if source.header.text("name") and not (source.problem or moving.has_title(source)):
+            text = with_value(text, "name", name)
+    # Otherwise it would begin to hold for every project.
+    unscoped = not (location.project or source.project or source.problem)
+    if project and unscoped and location.layout.has_tags:
+        text = with_item(text, "tags", PROJECT_TAG + project)
+    workspace.write(ref, text)
+    return ref
+
+
+def carry_header(workspace: Workspace, source: Document, ref: str, *, new: bool) -> list[str]:
+    """Give a `new` copy the fields that conversion left out. Returns those it cannot have."""
+    layout, made = workspace.catalog.location_for(ref).layout, workspace.document(ref)
+    is_open = new and layout.has_free_keys and made.header.present and not source.problem
+    left: list[str] = []
+    text = made.text
+    for key, field in source.header.fields.items():
+        if not field.value or key in ("name", "links") or _is_conveyed(source, made, key):
+            continue
+        if is_open and key not in (*made.header.fields, *_NEVER_CARRIED, *layout.reserved_keys):
+            # As written, since reading a value loses whether it was a number, a date or text.
+            lines = ended(with_line_ends(source.text[field.start : field.end], "\n"), "\n")
+            at = Document(ref, text.encode()).header.closing
+            text = text[:at] + with_line_ends(lines, line_end_of(text)) + text[at:]
+        else:
+            left.append(source.text[field.start : field.value_start].strip("\"': \t"))
+    workspace.write(ref, text)
+    name = source.header.text("name")
+    kept = moving.keep_names(workspace, ref, [name]) if new else False
+    return ["name", *left] if moving.has_title(source) and not kept else left
+
+
+def _is_conveyed(source: Document, made: Document, key: str) -> bool:
+    """Whether the copy already says what this field of the source does."""
+    value, kind = source.header.value(key), source.type.lower()
+    if key == "type" or (key == "metadata" and isinstance(value, dict) and [*value] == ["type"]):
+        return made.type.lower() in (kind, _TYPES.get(kind, kind).lower())
+    if key == "tags":
+        return set(source.tags) <= set(made.tags)
+    if key == "description":
+        return source.header.text(key) in f"{made.header.text(key)} {made.body}"
+    if key == "category" and made.category:
+        return name_key(made.category) == name_key(source.category)
+    return made.header.value(key) == value
+
+
+def _mend_paths(workspace: Workspace, source: Document, ref: str) -> None:
+    """Join a memory's Markdown links with those of the ones that went to its new place before."""
+    catalog, place, key = workspace.catalog, location_of(ref), name_key(stem_of(source.ref))
+
+    def from_it(link: WrittenLink) -> str | None:
+        old = catalog.links.resolve(source.ref, link)
+        if old == source.ref:
+            return ref
+        return workspace.heirs.get(old) if old else catalog.links.resolve(ref, link)
+
+    workspace.put(ref, moving.with_paths(workspace.document(ref).text, ref, from_it))
+    sql = "SELECT source FROM links WHERE key = ? AND kind = 'markdown'"
+    holders = {it for (it,) in catalog.index_rows(sql, [key])} | {*workspace.heirs.values()}
+    for holder in sorted(holders):
+        if location_of(holder) != place or workspace.data(holder) is None:
+            continue
+
+        def to_it(link: WrittenLink, holder: str = holder) -> str | None:
+            waits = target_key(link.target) == key and not catalog.links.resolve(holder, link)
+            return ref if waits else None
+
+        if not (document := workspace.document(holder)).read_only:
+            workspace.put(holder, moving.with_paths(document.text, holder, to_it))
 
 
 def _held_by(workspace: Workspace, ref: str | None) -> set[str]:

@@ -75,6 +75,8 @@ def retitle_in_index(workspace: Workspace, old: Document, ref: str) -> None:
     if not (index := _index_of(workspace, ref)) or not index[1]:
         return
     old_names, name = {name_key(old.name), name_key(stem_of(old.ref))}, stem_of(ref)
+    old_names.discard(name_key(workspace.document(ref).header.text("name")))
+    old_names.add(name_key(stem_of(old.ref)))
 
     def retitled(link: re.Match[str]) -> str:
         outdated = name_key(without_suffix(link[1])) in old_names

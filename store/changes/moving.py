@@ -1,6 +1,8 @@
 """Rename and merge, which must take every link along."""
 
 import posixpath
+from collections import Counter
+from collections.abc import Callable, Iterable
 
 from ..documents.document import Document
 from ..documents.entries import HEADING, SEPARATOR, comparable
@@ -10,8 +12,18 @@ from ..documents.links import WrittenLink, mentions, typed_links
 from ..documents.side_links import SideLink, with_side_links_changed
 from ..errors import Refused
 from ..home import ALWAYS_LOADED
-from ..phrases import some
-from ..refs import HOME, SIDE_LINKS, folder_of, location_of, path_of, stem_of, target_key
+from ..phrases import count, some
+from ..refs import (
+    HOME,
+    SIDE_LINKS,
+    folder_of,
+    location_of,
+    name_key,
+    path_of,
+    stem_of,
+    target_key,
+    without_suffix,
+)
 from .kinds import Merge, Rename
 from .linking import add_link, links_from, remove_links
 from .listing import remove_from_index, retitle_in_index
@@ -38,7 +50,9 @@ def rename(workspace: Workspace, change: Rename) -> str:
         raise Refused(f"The name {name} is taken by {holder}.")
     # Other products want the name to be that of the file.
     name = name if layout.name == "markdown" else slug(name)
-    text = with_value(old.text, "name", name) if "name" in old.header.fields else old.text
+    titled = layout.has_titles and has_title(old)
+    follows = "name" in old.header.fields and not titled
+    text = with_value(old.text, "name", name) if follows else old.text
     if ref == old.ref:
         workspace.put(ref, text)
         return ref
@@ -46,7 +60,7 @@ def rename(workspace: Workspace, change: Rename) -> str:
     if _is_named_by_outsiders(workspace, old.ref):
         text = with_item(text, "aliases", stem_of(old.ref))
     moves, renamed = {old.ref: ref}, Document(old.ref, text.encode())
-    kept_keys = {target_key(name) for name in old.other_names}
+    kept_keys = {target_key(name) for name in [*old.other_names, *[old.name] * titled]}
     workspace.put(ref, _with_mentions_moved(workspace, renamed, ref, moves, kept_keys))
     workspace.origins[ref] = old.ref
     workspace.put(old.ref, None)
@@ -55,9 +69,46 @@ def rename(workspace: Workspace, change: Rename) -> str:
     return ref
 
 
-def _may_repoint(workspace: Workspace, source: str, moved: str) -> bool:
+def has_title(document: Document) -> bool:
+    """Whether the header's name is more than a spelling of the file's."""
+    name = document.header.text("name")
+    return bool(name) and slug(without_suffix(name)) != slug(stem_of(document.ref))
+
+
+def keep_names(workspace: Workspace, ref: str, names: Iterable[str]) -> bool:
+    """Make a memory answer to these names too. False if its header cannot take one."""
+    document, location = workspace.document(ref), workspace.catalog.location_for(ref)
+    held = {*map(name_key, [stem_of(ref), document.name, *document.other_names])}
+    missing = {name_key(name): name for name in names if name and name_key(name) not in held}
+    fresh = workspace.is_new(ref) and document.header.present and location.layout.has_free_keys
+    if missing and (document.problem or not (location.owns_headers or fresh)):
+        return False
+    try:
+        for name in missing.values():
+            workspace.put(ref, with_item(workspace.document(ref).text, "aliases", name))
+    except Refused:
+        return False
+    return True
+
+
+def _path_between(holder: str, ref: str) -> str:
+    path = posixpath.relpath(f"/{path_of(ref)}", f"/{folder_of(holder)}")
+    return path.replace(" ", "%20").replace("(", "%28").replace(")", "%29")
+
+
+def with_paths(text: str, holder: str, find: Callable[[WrittenLink], str | None]) -> str:
+    """The text of `holder`, with each Markdown link leading to the memory that `find` gives."""
+    for link, start, end in reversed(list(mentions(text))):
+        if link.kind == "markdown" and (ref := find(link)):
+            written = posixpath.normpath(posixpath.join(folder_of(holder), link.target))
+            if location_of(ref) == location_of(holder) and written != path_of(ref):
+                text = text[:start] + _path_between(holder, ref) + text[end:]
+    return text
+
+
+def _may_repoint(workspace: Workspace, source: str, *ends: str) -> bool:
     """Another product's file is changed only for a move inside its own location."""
-    inside = location_of(source) == location_of(moved)
+    inside = all(location_of(source) == location_of(end) for end in ends)
     return inside or workspace.catalog.location_for(source).owns_headers
 
 
@@ -173,22 +224,31 @@ def _with_labels_of(text: str, target: Document, other: Document) -> str:
 def repoint(workspace: Workspace, moves: dict[str, str], kept_keys: set[str]) -> None:
     """Change each link to a moved memory, except those by a title or alias that it keeps."""
     graph = workspace.catalog.links
-    sources = {
-        holder
-        for old in moves
-        for link in graph.incoming(old)
-        if (holder := _holder_now(workspace, link.source, moves))
-        and _may_repoint(workspace, holder, old)
-    }
+    sources: dict[str, dict[str, str]] = {}
+    outward = Counter[str]()
+    for old, new in moves.items():
+        for link in graph.incoming(old):
+            if not (holder := _holder_now(workspace, link.source, moves)):
+                continue
+            if _may_repoint(workspace, holder, old, new):
+                sources.setdefault(holder, {})[old] = new
+            elif link.written in workspace.document(holder).links:
+                if link.written.kind == "wiki":
+                    keep_names(workspace, new, [without_suffix(link.written.target)])
+                if location_of(holder) == location_of(old):
+                    outward[location_of(old)] += 1
+    for place, number in outward.items():
+        leads = "leads outside it, and was" if number == 1 else "lead outside it, and were"
+        workspace.notes.append(f"{count(number, 'link')} in {place} now {leads} left as written.")
     workspace.heirs |= moves
-    for source in sorted(sources):
+    for source, followed in sorted(sources.items()):
         try:
             document = workspace.editable(source)
-            text = _with_mentions_moved(workspace, document, source, moves, kept_keys)
+            text = _with_mentions_moved(workspace, document, source, followed, kept_keys)
             targets = {
                 link.target: moves[to]
                 for link in typed_links(document.header)
-                if (to := graph.resolve(source, link)) in moves and to
+                if (to := graph.resolve(source, link)) in followed and to
             }
             workspace.put(source, with_link_targets(text, targets) if targets else text)
         except Refused as refusal:
@@ -226,8 +286,9 @@ def _with_mentions_moved(
         reachable = location_of(new) == location_of(new_home)
         if link.kind == "wiki" and new != old and target_key(link.target) not in kept_keys:
             unique = "/" not in link.target and location_of(new) == location_of(old)
+            # Another product cannot read a ref.
+            unique |= reachable and location_of(new) not in (HOME, location_of(old))
             text = text[:start] + (stem_of(new) if unique else new) + text[end:]
         elif link.kind == "markdown" and (new != old or relocated) and reachable:
-            path = posixpath.relpath(f"/{path_of(new)}", f"/{folder_of(new_home)}")
-            text = text[:start] + path.replace(" ", "%20") + text[end:]
+            text = text[:start] + _path_between(new_home, new) + text[end:]
     return text

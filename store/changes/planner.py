@@ -125,7 +125,8 @@ def _apply(workspace: Workspace, change: Change) -> tuple[str, str]:
         case Tag():
             detail = _tag(workspace, change)
         case Copy():
-            ref, detail = copying.copy(workspace, change), f"from {change.ref}"
+            part = "" if change.entry is None else "an entry of "
+            ref, detail = copying.copy(workspace, change), f"from {part}{change.ref}"
         case Merge():
             detail = moving.merge(workspace, change)
     return ref, detail

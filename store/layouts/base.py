@@ -62,6 +62,11 @@ class Layout:
     # What the header of any other file can hold.
     has_descriptions = True
     has_tags = True
+    has_free_keys = True
+    # Keys that mean something of their own here, so a memory from elsewhere does not bring them.
+    reserved_keys: tuple[str, ...] = ()
+    # Whether a header's `name` may be a title, which a new file name leaves as it is.
+    has_titles = False
     # Whether two folders may not hold one name.
     unique_names = False
 

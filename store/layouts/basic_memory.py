@@ -10,6 +10,7 @@ class BasicMemory(Layout):
     name = "basic-memory"
     owner = "Basic Memory"
     dialect = "relations"
+    reserved_keys = ("permalink", "schema")
 
     def discover(self) -> Iterator[Sighted]:
         shared = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "basic-memory")

@@ -52,6 +52,8 @@ class Claude(Layout):
     owner = "Claude Code"
     index_file = "MEMORY.md"
     fixed_files = ("MEMORY.md",)
+    reserved_keys = ("type",)
+    has_titles = True
 
     def discover(self) -> Iterator[Sighted]:
         for base in folders_from("CLAUDE_CONFIG_DIR", "~/.claude"):

@@ -127,7 +127,7 @@ class Mythic(Layout):
     name = "mythic"
     owner = "pi-mythic-memory"
     new_folder = "topics"
-    has_tags = False
+    has_tags = has_free_keys = False
     unique_names = True
 
     def discover(self) -> Iterator[Sighted]:

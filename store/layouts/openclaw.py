@@ -48,7 +48,7 @@ class OpenClaw(Layout):
     owner = "OpenClaw"
     new_folder = "memory"
     fixed_files = _ALWAYS_LOADED
-    has_descriptions = has_tags = False
+    has_descriptions = has_tags = has_free_keys = False
 
     def discover(self) -> Iterator[Sighted]:
         profile = os.environ.get("OPENCLAW_PROFILE")
