@@ -40,7 +40,7 @@ SHOTS = [
     ("history", WIDE, ["a", "4"]),
     ("agents", WIDE, ["5", "P", *"shop", "enter", "p", *"why do the payment webhooks repeat?"]),
     ("outside", WIDE, ["G", "enter", "j", "space"]),
-    ("locations", WIDE, ["5", "G"]),
+    ("locations", WIDE, ["5", "P", *"shop", "enter", "G"]),
     ("cleanup", WIDE, ["3"]),
     ("links", WIDE, ["2", *"/auth-red", "enter", "L", "j"]),
     ("help", WIDE, ["2", "?"]),
