@@ -99,8 +99,9 @@ class _Run:
         self._settings: RecallSettings = catalog.config.recall_in(project)
         self._screen = Screen(catalog)
         shared = [name for name, location in catalog.locations.items() if location.shared]
+        # The + keeps SQLite off the location's index; reading the table in order is much faster.
         self._scope = Scope(
-            f"""m.location IN ({marks(shared)}) AND NOT {DAILY} AND m.problem NOT LIKE 'not UTF-8%'
+            f"""+m.location IN ({marks(shared)}) AND NOT {DAILY} AND m.problem NOT LIKE 'not UTF-8%'
             AND (m.project = '' OR EXISTS (SELECT 1 FROM tags WHERE memory = m.id AND key = ?))""",
             [*shared, f"project:{project}"],
         )
