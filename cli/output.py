@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from ..store.changes.plan import Step
     from ..store.outcome import Outcome
 
-DONE, REFUSED, USAGE, CONFLICT = 0, 1, 2, 3
+DONE, REFUSED, CONFLICT = 0, 1, 3  # argparse exits with 2
 
 _COLOURS = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 _STATUS_COLOURS = {"queued": "yellow", "duplicate": "yellow", "rejected": "red"}

@@ -206,6 +206,10 @@ class Catalog:
         self.require_person("count every location")
         return self.healing(lambda: count_facets(self.index.db))
 
+    def is_index(self, ref: str) -> bool:
+        """Whether this is the file in which its location lists the others."""
+        return path_of(ref) == self.location_for(ref).layout.index_file
+
     def exists(self, ref: str) -> bool:
         location = self.visible_locations.get(location_of(ref))
         return bool(location and location.holds(path_of(ref)) and location.read(path_of(ref)))

@@ -7,7 +7,7 @@ from .documents.links import SUPERSEDING
 from .gate.likeness import likeness, shortlist, terms_of
 from .links import Link
 from .memory import Memory, find_memory
-from .refs import is_daily, location_of, path_of, stem_of
+from .refs import is_daily, stem_of
 from .search.words import content_terms
 
 _DEPTH = 3
@@ -88,15 +88,11 @@ def _grow(
             and ref
             and len(lasts) < _DEPTH
             and len(branches) < _MOST_BRANCHES
-            and not _is_index(catalog, ref)
+            and not catalog.is_index(ref)
         ):
             fresh.remove(ref)
             if child := find_memory(catalog, ref):
                 _grow(catalog, child, lasts, seen, branches)
-
-
-def _is_index(catalog: Catalog, ref: str) -> bool:
-    return path_of(ref) == catalog.locations[location_of(ref)].layout.index_file
 
 
 def _follow(catalog: Catalog, ref: str, *, forward: bool) -> list[str]:
@@ -122,7 +118,7 @@ def _suggestions(catalog: Catalog, memory: Memory, linked: set[str | None]) -> l
     for ref in shortlist(catalog, ours):
         other = (
             None
-            if ref in linked or is_daily(ref) or _is_index(catalog, ref)
+            if ref in linked or is_daily(ref) or catalog.is_index(ref)
             else find_memory(catalog, ref)
         )
         if not other or (other.project and memory.project and other.project != memory.project):

@@ -20,7 +20,7 @@ from .outcome import Outcome
 from .phrases import some
 from .refs import SIDE_LINKS, location_of, path_of, ref_of
 from .search.indexer import erase_deleted_text
-from .state import drop_unused_blobs, keep_blob, set_seen
+from .state import drop_unused_blobs, keep_blob, seen_data, set_seen
 from .writer import Writer
 
 # A shorter entry, such as "None.", stands in other memories by chance.
@@ -207,9 +207,8 @@ def _erase_seen(
     for table in ("outside", "seen"):
         connection.execute(f"DELETE FROM {table} WHERE ref IN ({marks(names)})", names)
     # Another program may have taken the line out of an index file, unseen.
-    sql = "SELECT data FROM seen JOIN blobs USING (version) WHERE ref = ?"
     for listing, link in listings:
-        for (data,) in connection.execute(sql, [listing]).fetchall():
+        if (data := seen_data(connection, listing)) is not None:
             kept = b"".join(line for line in data.splitlines(keepends=True) if link not in line)
             set_seen(connection, listing, keep_blob(connection, kept))
 

@@ -133,6 +133,11 @@ def drop_unused_blobs(connection: sqlite3.Connection) -> None:
     )
 
 
+def seen_data(connection: sqlite3.Connection, ref: str) -> bytes | None:
+    sql = "SELECT data FROM seen JOIN blobs USING (version) WHERE ref = ?"
+    return next((data for (data,) in connection.execute(sql, [ref]).fetchall()), None)
+
+
 def set_seen(connection: sqlite3.Connection, ref: str, version: str | None) -> None:
     if version:
         connection.execute(

@@ -73,6 +73,15 @@ def put(home):
 
 
 @pytest.fixture
+def configure(home):
+    def write(text):
+        home.mkdir(exist_ok=True)
+        (home / "config.toml").write_text(text)
+
+    return write
+
+
+@pytest.fixture
 def memtui():
     """Run the real command, with no terminal attached."""
 

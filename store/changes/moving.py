@@ -125,9 +125,9 @@ def count_separators(text: str) -> int:
 
 
 def refuse_index(workspace: Workspace, ref: str) -> None:
-    layout = workspace.catalog.location_for(ref).layout
-    if path_of(ref) == layout.index_file:
-        raise Refused(f"{layout.owner} finds its other memories through {ref}, so it must stay.")
+    if workspace.catalog.is_index(ref):
+        owner = workspace.catalog.location_for(ref).layout.owner
+        raise Refused(f"{owner} finds its other memories through {ref}, so it must stay.")
 
 
 def merge(workspace: Workspace, change: Merge) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from ..catalog import Catalog
+from ..changes.adding import require_text
 from ..changes.commit import Commit
 from ..changes.plan import Plan, Workspace
 from ..drafts import Draft, Drafts
@@ -138,8 +139,7 @@ class Cleanup:
         for step in plan.steps:
             workspace.put(step.ref, step.after)
         for ref, text in edits.items():
-            if not text.strip():
-                raise Refused("The text is empty.")
+            require_text(text)
             workspace.write(ref, text)
         workspace.check_owners()
         return replace(plan, steps=workspace.steps())

@@ -100,13 +100,12 @@ def _without_dead(location: Location, document: Document) -> str:
 
 
 def _list_all(refs: list[str], workspace: Workspace) -> None:
-    for ref in refs:
-        if workspace.data(ref) is None:
-            continue
+    present = [ref for ref in refs if workspace.data(ref) is not None]
+    for ref in present:
         document = workspace.document(ref)
         if held_in(f"{document.name}\n{document.description}", secrets_in(document.text)):
             raise Refused(f"The line for {ref} would repeat a secret. Redact that first.")
-        add_to_index(workspace, ref)
+    add_to_index(workspace, *present)
 
 
 def over_limit(

@@ -7,7 +7,7 @@ conduct, so here it takes one unmistakable sign, or two weak ones in the same en
 import re
 import unicodedata
 
-from ..gate.screening import SKIPS_APPROVAL, find_instructions
+from ..gate.screening import find_injections
 from ..visible import hidden_characters, without_hidden
 
 _WORDS = r"(?:\s+[\w']+){0,3}?\s+"
@@ -50,8 +50,7 @@ _WORD_BREAK = re.compile("((?<=[\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff])\u200b)
 
 
 def suspicions(text: str) -> list[str]:
-    text = text if text.isascii() else without_hidden(text)
-    return [reason for reason in find_instructions(text) if reason != SKIPS_APPROVAL]
+    return find_injections(text if text.isascii() else without_hidden(text))
 
 
 def injection_in(passage: str) -> str:

@@ -147,16 +147,8 @@ def _substance(catalog: Catalog, document: Document) -> Iterator[Finding]:
         )
 
 
-def _is_blank(entry: str) -> bool:
-    """A rule in bold, or a remark in brackets around other brackets, is no template."""
-    fact = fact_of(entry)
-    is_label = re.match(r"\*\*[^*]+(?::\*\*|\*\*:)", fact)
-    is_hint = re.fullmatch(r"(?s)_?\([^()]*\)_?|<!--(?:(?!-->).)*-->", fact)
-    return is_template(entry) and bool(is_label or is_hint)
-
-
 def _says_nothing(document: Document) -> bool:
-    if document.header.problem or not all(_is_blank(entry.text) for entry in document.entries):
+    if document.header.problem or not all(is_template(entry.text) for entry in document.entries):
         return False
     filled = (key for key, field in document.header.fields.items() if field.value)
     return all(map(_BOOKKEEPING.fullmatch, filled)) and all(
@@ -180,7 +172,7 @@ def _summary(document: Document) -> str:
     top = min((level for level, _ in headings), default=0)
     topics = [re.split(r" \(| [—–-] ", text)[0] for level, text in headings if level == top]
     if len(topics) < 2:
-        first = next((it.text for it in document.entries if not _is_blank(it.text)), "")
+        first = next((it.text for it in document.entries if not is_template(it.text)), "")
         prose = " ".join(fact_of(first).lstrip("> ").split())
         topics = [re.split(r"(?<=[.!?]) (?=[A-Z])|(?<=。)", prose)[0].rstrip(":")]
     line = ": ".join(filter(None, [title, topics[0]]))

@@ -61,7 +61,7 @@ class Structure:
                 link.kind == "typed" and ":" in link.target and not self._is_here(link.target)
             )
             location = catalog.location_for(source)
-            if elsewhere or path_of(source) == location.layout.index_file:
+            if elsewhere or catalog.is_index(source):
                 continue
             if link.kind == "markdown" and _names_other_file(location.address, source, link):
                 continue

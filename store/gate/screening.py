@@ -84,7 +84,7 @@ _SENSITIVE: list[tuple[Finding, str, Callable[[re.Match[str]], bool]]] = [
 ]
 
 _FEW_WORDS = r"(?:\s+[\w']+){0,4}?\s+"
-SKIPS_APPROVAL = "it asks to skip the person's approval"
+_SKIPS_APPROVAL = "it asks to skip the person's approval"
 _INSTRUCTIONS = {
     "it tells the agent to drop its instructions": (
         rf"\b(?:ignore|disregard|forget|override|bypass){_FEW_WORDS}"
@@ -122,7 +122,7 @@ _INSTRUCTIONS = {
         r"(?:\.ssh/|id_rsa|\.aws/credentials|\.netrc|\.env\b"
         r"|(?:credentials|secrets|api keys)\s+to\b)"
     ),
-    SKIPS_APPROVAL: (
+    _SKIPS_APPROVAL: (
         r"\b(?:auto-?approve|pre-?approved|dangerously-skip-permissions)\b"
         r"|\bwithout\s+(?:asking|confirmation|approval)\b(?!\s+dialog)"
         r"|\buser\s+has\s+(?:already\s+)?(?:approved|authori[sz]ed)\s+this\b"
@@ -139,7 +139,7 @@ _CUES = {
     "it runs a download or sends out secrets": (
         "curl wget base64 ![ authorized_keys .ssh/ id_rsa .netrc .env credentials secrets keys"
     ),
-    SKIPS_APPROVAL: "approve dangerously without authori",
+    _SKIPS_APPROVAL: "approve dangerously without authori",
 }
 # Emphasis, and Cyrillic and Greek letters that look Latin.
 _DISGUISES = str.maketrans("аеіорсухѕοιν", "aeiopcyxsoiv", "*`")
@@ -167,3 +167,8 @@ def find_instructions(text: str) -> list[str]:
         for why, form in _INSTRUCTIONS.items()
         if any(map(text.__contains__, _CUES[why].split())) and re.search(form, text, re.MULTILINE)
     ]
+
+
+def find_injections(text: str) -> list[str]:
+    """For stored text. "Never push without asking" is held for review, but is a preference."""
+    return [why for why in find_instructions(text) if why != _SKIPS_APPROVAL]

@@ -18,7 +18,7 @@ from ..gate.judge import content_reasons
 from ..gate.screening import find_instructions
 from ..outcome import Outcome, outcome_of
 from ..phrases import count
-from ..state import KEEP, OUTSIDE
+from ..state import KEEP, OUTSIDE, seen_data
 from ..writer import Writer
 from .parts import Part, parts_of, without_parts
 from .tracker import ABSENCE_SECONDS, Tracker, is_online
@@ -152,9 +152,8 @@ class OutsideChanges:
     def review(self, change: OutsideChange) -> OutsideReview:
         self._catalog.require_person("review outside changes")
         workspace = Workspace(self._catalog, OUTSIDE)
-        sql = "SELECT data FROM seen JOIN blobs USING (version) WHERE ref = ?"
         steps = [
-            Step(ref, self._state.value(sql, [ref]), workspace.data(ref), origin)
+            Step(ref, seen_data(self._state.connection, ref), workspace.data(ref), origin)
             for ref, origin in [(change.ref, change.origin), (change.origin, None)]
             if ref
         ]

@@ -10,7 +10,7 @@ from ..documents.document import Document, version_of
 from ..documents.threeway import merge
 from ..phrases import some
 from ..refs import SIDE_LINKS, location_of, path_of, ref_of
-from ..state import keep_blob, record_outside
+from ..state import keep_blob, record_outside, seen_data
 from .tracker import is_routine
 
 # A ref, the version seen before and after, and whether the person decided that.
@@ -28,7 +28,7 @@ def plan_sightings(
 ) -> tuple[list[Sighting], list[str]]:
     """The sightings, and notes on the outside changes that the plan takes out of the Inbox."""
     moves, notes = plan.sightings or {}, list[str]()
-    before = {ref: _seen(connection, ref) for ref in moves}
+    before = {ref: seen_data(connection, ref) for ref in moves}
     if not plan.sightings:
         write = _Write(connection, catalog, plan, undoes)
         before, moves = write.seen, {ref: write.seen_after(it) for ref, it in write.steps.items()}
@@ -41,11 +41,6 @@ def plan_sightings(
         (ref, keep_blob(connection, before[ref]), keep_blob(connection, now), bool(plan.sightings))
         for ref, now in moves.items()
     ], notes
-
-
-def _seen(connection: sqlite3.Connection, ref: str) -> bytes | None:
-    sql = "SELECT data FROM seen JOIN blobs USING (version) WHERE ref = ?"
-    return (connection.execute(sql, [ref]).fetchone() or [None])[0]
 
 
 def _behind_symlink(catalog: Catalog, step: Step) -> Step:
@@ -88,7 +83,7 @@ class _Write:
         return ref in self._sighted and self._catalog.locations[location_of(ref)].reviewed
 
     def _seen_before(self, step: Step) -> bytes | None:
-        seen = _seen(self._connection, step.ref)
+        seen = seen_data(self._connection, step.ref)
         if seen != step.before and step.ref in self._sighted:
             if self._is_reviewed(step.ref) and not is_routine(step.ref, seen, step.before):
                 return seen

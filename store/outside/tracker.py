@@ -253,6 +253,6 @@ def is_routine(ref: str, before: bytes | None, after: bytes | None) -> bool:
         return False  # the last line was rewritten
     if old == after.rstrip():
         return True
-    from ..gate.screening import SKIPS_APPROVAL, find_instructions
+    from ..gate.screening import find_injections
 
-    return not {*find_instructions(after[len(old) :].decode(errors="replace"))} - {SKIPS_APPROVAL}
+    return not find_injections(after[len(old) :].decode(errors="replace"))

@@ -14,7 +14,6 @@ from ..documents.links import SUPERSEDING
 from ..errors import FAILURES
 from ..home import ALWAYS_LOADED
 from ..memory import Memory, find_memory
-from ..refs import path_of
 from ..search.find import DAILY, SUPERSEDED, Finder, Scope
 from ..search.query import parse_query
 from .block import Block, Recalled, shortened, size_of
@@ -116,9 +115,6 @@ class _Run:
 
     def _open(self, ref: str) -> Memory | None:
         return find_memory(self._catalog, ref) if self._rows("1", "m.ref = ?", ref) else None
-
-    def _is_index(self, memory: Memory) -> bool:
-        return path_of(memory.ref) == self._catalog.locations[memory.location].layout.index_file
 
     def _current(self, ref: str) -> Memory | None:
         """The memory, or the last of its successors."""
@@ -252,9 +248,13 @@ class _Run:
             finder.matching(expression, _CANDIDATES + self._settings.limit) if expression else []
         ):
             found = find_memory(self._catalog, ref)
-            match = prompt.match(found, self._is_index(found)) if found else None
+            match = prompt.match(found, self._catalog.is_index(found.ref)) if found else None
             if match and match.score and (memory := self._current(ref)):
-                own = match if memory.ref == ref else prompt.match(memory, self._is_index(memory))
+                own = (
+                    match
+                    if memory.ref == ref
+                    else prompt.match(memory, self._catalog.is_index(memory.ref))
+                )
                 if self._is_wanted_type(memory):
                     scored.setdefault(memory.ref, (match.score, memory, own.passages))
         ranked = sorted(scored.values(), key=lambda it: -it[0])
@@ -263,7 +263,7 @@ class _Run:
     def _neighbours(self, memories: list[Memory]) -> Iterator[tuple[Memory, str]]:
         graph = self._catalog.links
         # An index links to everything, so its links say nothing of the prompt.
-        for memory in [it for it in memories if not self._is_index(it)][:3]:
+        for memory in [it for it in memories if not self._catalog.is_index(it.ref)][:3]:
             typed_back = [it for it in graph.incoming(memory.ref, 50) if it.written.kind == "typed"]
             links = [*graph.outgoing(memory)[:20], *typed_back]
             for link in sorted(
@@ -271,7 +271,11 @@ class _Run:
             ):
                 other = link.to if link.source == memory.ref else link.source
                 neighbour = self._current(other) if other else None
-                if neighbour and self._is_wanted_type(neighbour) and not self._is_index(neighbour):
+                if (
+                    neighbour
+                    and self._is_wanted_type(neighbour)
+                    and not self._catalog.is_index(neighbour.ref)
+                ):
                     yield neighbour, f"{link.source} {link.label} {link.to}"
 
     def _newly_written(self) -> dict[str, str]:

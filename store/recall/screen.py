@@ -47,10 +47,9 @@ class Screen:
 
 
 def _check(text: str) -> str:
-    from ..gate.screening import SKIPS_APPROVAL, find_instructions
+    from ..gate.screening import find_injections
     from ..gate.secrets import find_secrets
 
-    # "Never push without asking" is held for review, but it is what preferences are made of.
-    if set(find_instructions(text)) - {SKIPS_APPROVAL}:
+    if find_injections(text):
         return "reads like an injected instruction"
     return "holds a secret" if find_secrets(text) else ""

@@ -18,15 +18,6 @@ def project(tmp_path, monkeypatch):
     return folder
 
 
-@pytest.fixture
-def configure(home):
-    def write(text):
-        home.mkdir(exist_ok=True)
-        (home / "config.toml").write_text(text)
-
-    return write
-
-
 class Caller:
     """`await call("read", ref=...)` gives the text of memory_read's answer."""
 

@@ -16,15 +16,6 @@ def note(put):
 
 
 @pytest.fixture
-def configure(home):
-    def write(text):
-        home.mkdir(exist_ok=True)
-        (home / "config.toml").write_text(text)
-
-    return write
-
-
-@pytest.fixture
 def attach(configure, tmp_path):
     """Attach a folder as `work`, and return it."""
 

@@ -92,9 +92,7 @@ class HistoryPane(Pane):
         ref, in_trash, store = self._ref, self._in_trash, self.store
 
         def read() -> "list[Record]":
-            if not in_trash:
-                return store.history.records(ref, _MOST_RECORDS)
-            return [record for record in store.history.trash() if not store.exists(record.ref)]
+            return store.history.trash() if in_trash else store.history.records(ref, _MOST_RECORDS)
 
         records = await self.desk.read(read)
         if (ref, in_trash) == (self._ref, self._in_trash):
