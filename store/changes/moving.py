@@ -91,7 +91,7 @@ def keep_names(workspace: Workspace, ref: str, names: Iterable[str]) -> bool:
     return True
 
 
-def _path_between(holder: str, ref: str) -> str:
+def path_between(holder: str, ref: str) -> str:
     path = posixpath.relpath(f"/{path_of(ref)}", f"/{folder_of(holder)}")
     return path.replace(" ", "%20").replace("(", "%28").replace(")", "%29")
 
@@ -102,7 +102,7 @@ def with_paths(text: str, holder: str, find: Callable[[WrittenLink], str | None]
         if link.kind == "markdown" and (ref := find(link)):
             written = posixpath.normpath(posixpath.join(folder_of(holder), link.target))
             if location_of(ref) == location_of(holder) and written != path_of(ref):
-                text = text[:start] + _path_between(holder, ref) + text[end:]
+                text = text[:start] + path_between(holder, ref) + text[end:]
     return text
 
 
@@ -290,5 +290,5 @@ def _with_mentions_moved(
             unique |= reachable and location_of(new) not in (HOME, location_of(old))
             text = text[:start] + (stem_of(new) if unique else new) + text[end:]
         elif link.kind == "markdown" and (new != old or relocated) and reachable:
-            text = text[:start] + _path_between(new_home, new) + text[end:]
+            text = text[:start] + path_between(new_home, new) + text[end:]
     return text

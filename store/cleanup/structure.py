@@ -11,13 +11,14 @@ from rapidfuzz import fuzz, process
 from ..catalog import Catalog
 from ..changes.kinds import Rename
 from ..changes.linking import add_link, links_from, remove_links
+from ..changes.moving import path_between
 from ..changes.naming import free_name
 from ..changes.plan import Workspace
 from ..changes.planner import add_change
 from ..documents.document import Document
 from ..documents.links import WrittenLink, mentions
 from ..phrases import some
-from ..refs import HOME, folder_of, location_of, path_of, stem_of, target_key
+from ..refs import HOME, folder_of, location_of, stem_of, target_key
 from ..search.query import parse_query
 from . import repairs
 from .findings import Finding, Fix
@@ -183,14 +184,10 @@ def _retarget(source: str, link: WrittenLink, to: str, workspace: Workspace) -> 
             add_link(workspace, source, link._replace(target=to))
         return
     document = workspace.editable(source)
-    text, path = document.text, posixpath.relpath(f"/{path_of(to)}", f"/{folder_of(source)}")
+    text, path = document.text, path_between(source, to)
     for written, start, end in reversed(list(mentions(text, document.header.body_start))):
         if (written.target, written.kind) == (link.target, link.kind):
-            text = (
-                text[:start]
-                + (stem_of(to) if written.kind == "wiki" else path.replace(" ", "%20"))
-                + text[end:]
-            )
+            text = text[:start] + (stem_of(to) if written.kind == "wiki" else path) + text[end:]
     workspace.put(source, text)
 
 

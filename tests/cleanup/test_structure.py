@@ -143,3 +143,12 @@ def test_a_broken_link_from_another_products_file(store, put, their_folder, mend
     mend("broken-link")
     assert store.links.outgoing(store.read("cc:a")) == []
     assert (folder / "a.md").read_text() == "Use pnpm.\n"
+
+
+def test_a_retargeted_path_with_brackets_still_leads_there(store, put, of_kind):
+    put("topics/release checklist (old)", "- Tag from main.\n")
+    put("topics/a", "- See [the list](release%20cheklist%20%28old%29.md).\n")
+    (finding,) = of_kind("broken-link")
+    assert store.cleanup.fix([(finding, 0)]).status == "stored"
+    links = store.links.outgoing(store.read("topics/a"))
+    assert [link.to for link in links] == ["topics/release checklist (old)"]
