@@ -12,7 +12,7 @@ from ..refs import HOME, SIDE_LINKS
 Progress = Callable[[int, int], None]
 
 # Raise it with any change to the schema or to how text becomes terms. The index is then rebuilt.
-FORMAT = 1
+FORMAT = 2
 
 # The rank of what follows a name's last `/` or `:`. Links are looked up by it, but it is no name.
 NAME_ENDING = 3
