@@ -24,6 +24,7 @@ _GROUPS = {
     "reviewing": "Review",
     "cleaning": "Clean up",
     "places": "Locations",
+    "carrying": "Import and export",
     "connecting": "Agents",
     "managing": "Manage",
 }
