@@ -1,0 +1,128 @@
+"""A server's memory in memtui's own terms, and the Markdown that it reads as."""
+
+import math
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any, NamedTuple, cast
+
+from ..documents.document import Document
+from ..documents.header_edit import inline
+from ..documents.links import DEFAULT_STRENGTH, WrittenLink
+from ..errors import MemtuiError
+
+Json = dict[str, Any]
+
+
+class Malformed(MemtuiError):
+    """JSON that does not have the shape which the server documents."""
+
+
+class Record(NamedTuple):
+    """The fields after `content` are the header's keys, in its order."""
+
+    id: str
+    content: str
+    name: str = ""
+    description: str = ""
+    type: str = ""
+    category: str = ""
+    tags: tuple[str, ...] = ()
+    importance: float | None = None
+    sources: tuple[str, ...] = ()
+    aliases: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    # The text as it was sent, where the server kept only its own summary as the content.
+    original: str = ""
+    # Not in the header: seconds since 1970, or 0 if unknown, and whether a newer one replaced it.
+    created: float = 0
+    modified: float = 0
+    superseded: bool = False
+
+
+HEADER_KEYS = Record._fields[2 : Record._fields.index("created")]
+
+
+class Relation(NamedTuple):
+    """Between two records' ids, with one of memtui's link types and in its direction."""
+
+    source: str
+    target: str
+    type: str
+    strength: float = DEFAULT_STRENGTH
+
+
+def as_markdown(record: Record, links: Iterable[WrittenLink] = ()) -> str:
+    """There is always a header, so that content which begins with `---` is never read as one."""
+    values: dict[str, object] = {key: getattr(record, key) for key in HEADER_KEYS}
+    values["links"] = [{"to": it.target, "type": it.type, "strength": it.strength} for it in links]
+    lines = "".join(
+        f"{key}: {inline([*cast('Any', value)] if isinstance(value, tuple) else value)}\n"
+        for key, value in values.items()
+        if value or value == 0
+    )
+    return f"---\n{lines}---\n\n{record.content}\n"
+
+
+def from_markdown(document: Document, record_id: str = "") -> Record:
+    """Its links are `typed_links(document.header)`."""
+    header, original = document.header, document.header.value("original")
+    return Record(
+        record_id,
+        document.body.strip(),
+        header.text("name"),
+        header.text("description"),
+        document.type,
+        document.category,
+        tuple(document.tags),
+        document.importance,
+        tuple(document.sources),
+        tuple(header.items("aliases")),
+        tuple(header.items("files")),
+        original if isinstance(original, str) else "",
+    )
+
+
+def table(value: object) -> Json:
+    return cast("Json", value) if isinstance(value, dict) else {}
+
+
+def listed(value: object, key: str) -> list[object]:
+    """The list that an answer must hold under this key."""
+    if not isinstance(items := table(value).get(key), list):
+        raise Malformed(f"it holds no list called `{key}`")
+    return cast("list[object]", items)
+
+
+def text(value: object) -> str:
+    # JSON can spell half of a surrogate pair, which UTF-8 cannot hold.
+    return value.encode(errors="replace").decode() if isinstance(value, str) else ""
+
+
+def texts(value: object) -> tuple[str, ...]:
+    items = cast("list[object]", value) if isinstance(value, list) else []
+    return tuple(dict.fromkeys(filter(None, (" ".join(text(it).split()) for it in items))))
+
+
+def required(value: object, key: str) -> str:
+    if not (found := text(table(value).get(key)).strip()):
+        raise Malformed(f"a record has no `{key}`")
+    return found
+
+
+def fraction(value: object) -> float | None:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    clamped = float(min(max(value, 0), 1))
+    return None if math.isnan(clamped) else round(clamped, 3)
+
+
+def strength(value: object) -> float:
+    return DEFAULT_STRENGTH if (given := fraction(value)) is None else given
+
+
+def seconds(value: object) -> float:
+    try:
+        moment = datetime.fromisoformat(text(value))
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return 0
