@@ -90,6 +90,10 @@ class Discovery(NamedTuple):
     hidden: tuple[str, ...] = ()
 
 
+class SearchSettings(NamedTuple):
+    model: str = "Xenova/all-MiniLM-L6-v2"
+
+
 class CleanupSettings(NamedTuple):
     stale_days: int = 180
 
@@ -109,6 +113,7 @@ class Config(NamedTuple):
     discovery: Discovery = Discovery()
     history: HistorySettings = HistorySettings()
     cleanup: CleanupSettings = CleanupSettings()
+    search: SearchSettings = SearchSettings()
 
     def recall_in(self, project: str) -> RecallSettings:
         own = self.projects.get(project, Project())._asdict()
@@ -171,6 +176,15 @@ def _folder(value: object) -> str:
     if isinstance(value, str) and "\0" not in value and os.path.isabs(os.path.expanduser(value)):
         return os.path.normpath(os.path.expanduser(value))
     raise ValueError("an absolute path")
+
+
+def _model(value: object) -> str:
+    if isinstance(value, str) and re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", value):
+        return value
+    try:
+        return _folder(value)
+    except ValueError:
+        raise ValueError('a name on the hub, such as "owner/model", or an absolute path') from None
 
 
 Checks = Mapping[str, Callable[[object], object]]
@@ -269,6 +283,7 @@ def parse_config(text: str) -> Config:
         Discovery(**_checked("discovery", tables.get("discovery", {}), _DISCOVERY)),
         HistorySettings(**_checked("history", tables.get("history", {}), _HISTORY)),
         CleanupSettings(**_checked("cleanup", tables.get("cleanup", {}), _CLEANUP)),
+        SearchSettings(**_checked("search", tables.get("search", {}), {"model": _model})),
     )
 
 
