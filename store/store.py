@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .editing import Editing
     from .health import Health
     from .history import History
-    from .importing import Import
+    from .importing.importer import Import
     from .inbox.decisions import Inbox
     from .inbox.queue import Queue
     from .outcome import Outcome
@@ -103,10 +103,18 @@ class Store(Catalog):
 
         return Purge(self, self.state, self.history, self.writer).run(address)
 
-    def importer(self, folder: str, layout: str | None = None, into: str = "home") -> "Import":
-        from .importing import Import
+    def importer(
+        self,
+        source: str,
+        layout: str | None = None,
+        into: str = "home",
+        *,
+        allow_secrets: bool = False,
+        revive: bool = False,
+    ) -> "Import":
+        from .importing.importer import Import
 
-        return Import(self, self.queue, self.writer, folder, layout, into)
+        return Import(self, source, layout, into, allow_secrets=allow_secrets, revive=revive)
 
     def refs_like(self, typed: str, limit: int = 20) -> list[str]:
         """Refs that hold these letters in this order, as `arsgn` does `auth-redesign`."""

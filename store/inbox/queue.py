@@ -190,7 +190,7 @@ class Queue:
     def declined_like(self, text: str) -> str | None:
         sql = """SELECT declined.ref, terms, kind, detail
             FROM declined JOIN changes c ON c.id = change
-            WHERE finished AND NOT undone ORDER BY change DESC LIMIT ?"""
+            WHERE finished AND NOT undone AND terms != '' ORDER BY change DESC LIMIT ?"""
         facts = list(dict.fromkeys([text, *facts_in(text)[:20]]))
         wanted = [terms_of(fact) for fact in facts]
         for ref, terms, kind, detail in self._state.rows(sql, [_RECENT_REFUSALS]):

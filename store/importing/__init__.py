@@ -1,0 +1,1 @@
+"""One importer, and the sources that it reads: folders, memtui's exports and servers' backups."""
