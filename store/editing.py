@@ -7,7 +7,8 @@ import subprocess
 from dataclasses import dataclass, replace
 
 from .catalog import Catalog
-from .changes.kinds import ABSENT, Correct, Create, Replace
+from .changes.kinds import ABSENT, Correct, Create, Replace, Take
+from .documents.reconcile import side_by_side
 from .documents.threeway import Merged, has_markers, merge
 from .drafts import Draft, Drafts
 from .errors import MemtuiError, Refused
@@ -53,7 +54,10 @@ class Editing:
             raise Refused("This proposal has no text to edit. Approve or reject it.")
         if main:
             base = None if main.before is None else main.old_text
-            return Draft("proposal", main.ref, base, main.new_text, number)
+            text = main.new_text
+            if isinstance(review.change, Take):
+                text = side_by_side(base, text) if base and text else base or text
+            return Draft("proposal", main.ref, base, text, number)
         if not self._catalog.exists(review.proposal.ref):
             raise Refused(review.conflict)
         return replace(self.begin(review.proposal.ref), purpose="proposal", proposal=number)

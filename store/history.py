@@ -11,7 +11,7 @@ from .documents.document import version_of
 from .errors import NotFound, Refused
 from .outside.sightings import plan_sightings
 from .refs import SIDE_LINKS, name_key, stem_of
-from .state import KEEP, OUTSIDE, record_change, record_outside, set_seen
+from .state import KEEP, OUTSIDE, SYNC, record_change, record_outside, set_seen
 
 # Text that lost a conflict. It is recorded so that it can be restored, but was never written.
 SET_ASIDE = "set-aside"
@@ -39,6 +39,8 @@ _VERBS = {
     "move": "moved",
     "import": "imported",
     "revert": "reverted",
+    "take": "took the other side of",
+    SYNC: "received",
     KEEP: "changed",
     SET_ASIDE: "set aside",
 }

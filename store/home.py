@@ -21,6 +21,7 @@ class Home:
         self.state = os.path.join(self.root, "state")
         self.cache = os.path.join(self.root, "cache")
         self.drafts = os.path.join(self.state, "drafts")
+        self.sync = os.path.join(self.state, "sync")
         self.conversations = os.path.join(self.cache, "conversations")
         self.lock = os.path.join(self.state, "write.lock")
         # Present while a change is applied, so a reader notices a writer that died.

@@ -12,6 +12,9 @@ FORMAT = 1
 
 # The author of what other programs did, and the kind of change that accepts it.
 OUTSIDE, KEEP = "outside", "keep"
+# The kind of change that a sync makes, its author, which no agent can be called, and the caution
+# on a proposal that holds one of its conflicts.
+SYNC, SYNC_AUTHOR, SYNC_CONFLICT = "sync", "git sync", "conflict"
 # A ref, its bytes before and after, and the ref that it had before a rename.
 StepRow = tuple[str, bytes | None, bytes | None, str | None]
 

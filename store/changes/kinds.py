@@ -120,6 +120,28 @@ class Copy:
     version: str | None = None
 
 
+@dataclass(frozen=True)
+class Take:
+    """Another machine's side of a conflict, from its file at `source`. No text is a deletion."""
+
+    ref: str
+    source: str
+    text: str | None
+    # JSON holds only text, and a file need not be UTF-8.
+    encoding: str = "utf-8"
+
+    @classmethod
+    def of(cls, ref: str, source: str, data: bytes | None) -> "Take":
+        try:
+            return cls(ref, source, None if data is None else data.decode())
+        except UnicodeDecodeError as error:
+            return cls(ref, source, error.object.decode("latin-1"), "latin-1")
+
+    @property
+    def data(self) -> bytes | None:
+        return None if self.text is None else self.text.encode(self.encoding)
+
+
 Change = (
     Copy
     | Create
@@ -133,6 +155,7 @@ Change = (
     | Rename
     | Tag
     | Merge
+    | Take
 )
 
 _BY_KIND: dict[str, Any] = {kind.__name__.lower(): kind for kind in get_args(Change)}

@@ -28,6 +28,7 @@ from .kinds import (
     Rename,
     Replace,
     Tag,
+    Take,
     Unlink,
     kind_of,
     texts_of,
@@ -129,6 +130,8 @@ def _apply(workspace: Workspace, change: Change) -> tuple[str, str]:
             ref, detail = copying.copy(workspace, change), f"from {part}{change.ref}"
         case Merge():
             detail = moving.merge(workspace, change)
+        case Take():
+            workspace.put(ref, change.data)
     return ref, detail
 
 

@@ -1,12 +1,14 @@
 """Three-way merge by line."""
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from .diff import Hunk, hunks
+from .entries import BULLET, SEPARATOR
 from .lines import BOM, bare, ended, line_end_of, split_lines, with_line_ends
 
 MINE, DIVIDER, THEIRS = "<<<<<<< mine", "=======", ">>>>>>> theirs"
+Side = Literal["mine", "theirs"]
 
 
 class Merged(NamedTuple):
@@ -20,7 +22,8 @@ def has_markers(text: str) -> bool:
     return bool(re.search(rf"^\ufeff?(?:{MINE}|{THEIRS})\s*$", text, re.MULTILINE))
 
 
-def merge(base: str, mine: str, theirs: str) -> Merged:
+def merge(base: str, mine: str, theirs: str, winner: Side | None = None) -> Merged:
+    """With a `winner`, a clash holds that side's lines alone."""
     if base in (mine, theirs) or mine == theirs:
         return Merged(mine if base == theirs else theirs, 0)
     line_end = line_end_of(theirs + mine)
@@ -44,9 +47,10 @@ def merge(base: str, mine: str, theirs: str) -> Merged:
         elif not theirs_here:
             lines += ours
         elif start == end:
-            lines += other + ours  # both added at one place, as two appends do
+            lines += _both_added(other, ours)
         else:
-            lines += [MINE, *ours, DIVIDER, *other, THEIRS]
+            marked = [MINE, *ours, DIVIDER, *other, THEIRS]
+            lines += {"mine": ours, "theirs": other, None: marked}[winner]
             clashes += 1
         shift += sum((h.new_end - h.new_start) - (h.old_end - h.old_start) for h in theirs_here)
         at = end
@@ -55,6 +59,18 @@ def merge(base: str, mine: str, theirs: str) -> Merged:
         lines[-1] += line_end
     text = "".join(ended(line, line_end) for line in lines[:-1]) + "".join(lines[-1:])
     return Merged(BOM * theirs.startswith(BOM) + text, clashes)
+
+
+def _both_added(first: list[str], second: list[str]) -> list[str]:
+    """Two additions at one place, as two appends are. Entries that both open with stand once."""
+    shared = 0
+    for at in range(min(len(first), len(second))):
+        if bare(first[at]) != bare(second[at]):
+            break
+        following = [*first[at + 1 : at + 2], *second[at + 1 : at + 2]]
+        if all(it.strip() in ("", SEPARATOR) or BULLET.match(it) for it in following):
+            shared = at + 1
+    return first + second[shared:]
 
 
 def _regions(mine: list[Hunk], theirs: list[Hunk]) -> list[tuple[int, int, list[Hunk], list[Hunk]]]:

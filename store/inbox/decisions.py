@@ -7,6 +7,7 @@ from dataclasses import replace
 from ..catalog import Catalog
 from ..changes.commit import Commit
 from ..changes.kinds import (
+    ABSENT,
     Append,
     Change,
     Correct,
@@ -16,6 +17,7 @@ from ..changes.kinds import (
     Patch,
     Rename,
     Replace,
+    Take,
     kind_of,
 )
 from ..changes.plan import Plan, Workspace
@@ -28,11 +30,13 @@ from ..gate.likeness import Similar, terms_of
 from ..history import History
 from ..outcome import Outcome, outcome_of
 from ..refs import folder_of, location_of
+from ..state import SYNC_CONFLICT
 from ..writer import Writer, forgotten_facts, secret_refusal
 from .queue import Proposal, Queue
 from .review import Review, Reviewer
 
 MAX_REASON = 500
+_CAUTIONS = {INJECTION: "may be an injection", SYNC_CONFLICT: "is a sync conflict"}
 
 
 class Inbox:
@@ -73,9 +77,7 @@ class Inbox:
         if self._catalog.config.gate.mode == "confirm-all":
             return "The mode is confirm-all, so each proposal is approved on its own."
         if proposal.caution:
-            what = (
-                "may be an injection" if proposal.caution == INJECTION else f"is {proposal.caution}"
-            )
+            what = _CAUTIONS.get(proposal.caution, f"is {proposal.caution}")
             return f"Proposal {proposal.id} {what}, so it is approved on its own."
         return ""
 
@@ -197,6 +199,8 @@ class Inbox:
 
         def edited(proposal: Proposal) -> Change:
             change = self._reviewer.review(proposal, with_similar=False).change
+            if isinstance(change, Take):
+                return Replace(change.ref, text, version or ABSENT)
             if not isinstance(change, Create | Correct) and version is not None:
                 return Replace(change.ref, text, version)
             if isinstance(change, Append):

@@ -14,12 +14,14 @@ from ..changes.kinds import (
     Merge,
     Patch,
     Replace,
+    Take,
     Unlink,
     kind_of,
 )
 from ..changes.plan import Plan, Workspace
 from ..changes.planner import make_plan
 from ..documents.document import Document, version_of
+from ..documents.reconcile import reconcile
 from ..documents.threeway import merge
 from ..errors import Conflict, MemtuiError
 from ..gate.likeness import Similar, facts_in, fingerprint, most_similar
@@ -49,6 +51,8 @@ class Review:
     @property
     def headline(self) -> str:
         change, proposal = self.change, self.proposal
+        if isinstance(change, Take):
+            return f"Sync conflict in {change.ref}"
         ref = self.plan.ref if self.plan and isinstance(change, Create) else change.ref
         wish = _WISHES.get(kind_of(change), kind_of(change))
         if isinstance(change, Forget) and change.entry is not None:
@@ -58,6 +62,8 @@ class Review:
     @property
     def notes(self) -> list[str]:
         """What the person should know that the diff does not show."""
+        if isinstance(self.change, Take):
+            return [_sides_of(self.change, self.plan)]
         was, now = self.proposal.change.ref, self.change.ref
         renamed = [f"{was} was renamed to {now} after this was proposed."] * (was != now)
         return renamed + (self.plan.notes if self.plan else [])
@@ -65,10 +71,22 @@ class Review:
     @property
     def editable(self) -> bool:
         change = self.change
+        if isinstance(change, Take):
+            main = self.plan and self.plan.main
+            sides = [main.before, main.after] if main else []
+            return bool(sides) and not any(Document("", it or b"").read_only for it in sides)
         whole = isinstance(change, Forget) and change.entry is None
         return (
             isinstance(change, Create | Correct | Append | Replace | Patch | Forget) and not whole
         )
+
+
+def _sides_of(change: Take, plan: Plan | None) -> str:
+    if change.text is None:
+        return "Approve deletes it here too. Reject keeps it, on every machine."
+    if plan and plan.main and plan.main.before is None:
+        return "Approve takes the other machine's text (+). Reject deletes it on every machine."
+    return "Approve takes the other machine's lines (+). Reject keeps this machine's (-)."
 
 
 def digest(change: Change, plan: Plan) -> str:
@@ -104,6 +122,11 @@ class Reviewer:
 
     def _rebased(self, proposal: Proposal) -> tuple[Change, bool]:
         change = proposal.change
+        if isinstance(change, Take):
+            # It stays with its path, so that renaming this side first keeps both.
+            base, now = self._queue.base(proposal.id), Workspace(self._catalog, "").data(change.ref)
+            taken = reconcile(base, now, change.data, "theirs")
+            return Take.of(change.ref, change.source, taken), now != base
         if isinstance(change, Create | Append):
             marks = [fingerprint(fact) for fact in facts_in(proposal.text)]
             if all(self._queue.declined(mark, since=proposal.time) for mark in marks):

@@ -18,7 +18,7 @@ from ..gate.judge import content_reasons
 from ..gate.screening import find_instructions
 from ..outcome import Outcome, outcome_of
 from ..phrases import count
-from ..state import KEEP, OUTSIDE, seen_data
+from ..state import KEEP, OUTSIDE, SYNC, seen_data
 from ..writer import Writer
 from .parts import Part, parts_of, without_parts
 from .tracker import ABSENCE_SECONDS, Tracker, is_online
@@ -38,6 +38,7 @@ class OutsideChange(NamedTuple):
     origin: str | None
     version: str | None
     shown: str | None
+    synced: bool
     burst: str = ""
 
     @property
@@ -51,7 +52,7 @@ class OutsideChange(NamedTuple):
             if self.origin
             else f"{self.ref} was {self.kind}"
         )
-        return f"{what} outside memtui"
+        return f"{what} {where_made([self])}"
 
 
 @dataclass(frozen=True)
@@ -121,9 +122,12 @@ class OutsideChanges:
         rows = self._state.rows(
             """SELECT id, ref, o.location, time, CASE WHEN origin NOT NULL THEN 'renamed'
                 WHEN o.version IS NULL THEN 'deleted' WHEN seen.version IS NULL THEN 'created'
-                ELSE 'changed' END, origin, o.version, shown
+                ELSE 'changed' END, origin, o.version, shown,
+                ifnull((SELECT kind = ? AND after IS o.version FROM steps s JOIN changes c
+                    ON c.id = change WHERE s.ref = o.ref ORDER BY change DESC LIMIT 1), 0)
             FROM outside o LEFT JOIN seen USING (ref)
-            WHERE ref NOT IN (SELECT origin FROM outside WHERE origin NOT NULL) ORDER BY id"""
+            WHERE ref NOT IN (SELECT origin FROM outside WHERE origin NOT NULL) ORDER BY id""",
+            [SYNC],
         )
         online = {name for name in {row[2] for row in rows} if self._is_online(name)}
         changes = [OutsideChange(*row) for row in rows if row[2] in online]
@@ -259,6 +263,10 @@ class OutsideChanges:
         back.sort(key=lambda step: step.after is None)
         plan = Plan("revert", ref, back, detail, sightings={it.ref: it.before for it in steps})
         return Commit(plan, self._catalog.author)
+
+
+def where_made(changes: Sequence[OutsideChange]) -> str:
+    return "on another machine" if all(it.synced for it in changes) else "outside memtui"
 
 
 def _changed_again(ref: str) -> Conflict:

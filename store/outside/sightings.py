@@ -10,7 +10,7 @@ from ..documents.document import Document, version_of
 from ..documents.threeway import merge
 from ..phrases import some
 from ..refs import SIDE_LINKS, location_of, path_of, ref_of
-from ..state import keep_blob, record_outside, seen_data
+from ..state import SYNC, keep_blob, record_outside, seen_data
 from .tracker import is_routine
 
 # A ref, the version seen before and after, and whether the person decided that.
@@ -99,6 +99,8 @@ class _Write:
         seen = self.seen[step.ref]
         if not self._is_reviewed(step.ref):
             return step.after
+        if self._kind == SYNC:  # another machine's change awaits review, as another program's does
+            return step.after if is_routine(step.ref, seen, step.after) else seen
         if source := self.steps.get(step.origin or ""):
             return self._followed(source, step)
         if earlier := self._seen_earlier(step):
