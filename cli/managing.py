@@ -3,11 +3,11 @@
 import os
 import sys
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..store import Refused, Store
 from ..store.errors import FAILURES, explain
-from ..store.phrases import count
+from ..store.phrases import ago, count
 from ..store.visible import one_line
 from . import output
 from .parsing import Call, argument, command
@@ -71,15 +71,32 @@ def demo(_: Call) -> int | None:
         return _run_app(store)
 
 
+def _last_sync(store: Store) -> dict[str, Any]:
+    if store.agent or not os.path.isdir(store.home.sync):
+        return {}
+    from ..store.sync.address import shown_url
+    from ..store.sync.ledger import Ledger
+
+    try:
+        ledger = Ledger.load(store.home)
+    except FAILURES as error:
+        ledger = Ledger(problem=explain(error))
+    facts = {"remote": shown_url(ledger.url), "time": ledger.synced, "problem": ledger.problem}
+    return facts if any(facts.values()) else {}
+
+
 @command(
     "status", argument("--short", action="store_true", help="one line, for a prompt or status bar")
 )
 def status(call: Call) -> None:
-    """Report health, counts and the gate's mode."""
+    """Report health, counts, the gate's mode and the last sync."""
     health, home = call.store.health(), call.store.home.root
+    sync = {} if call.args.short and not call.args.json else _last_sync(call.store)
     if call.args.json:
         locations = [location._asdict() for location in health.locations]
-        output.print_json({**health._asdict(), "locations": locations, "home": home})
+        output.print_json(
+            {**health._asdict(), "locations": locations, "home": home, "sync": sync or None}
+        )
         return
     output.lines([str(health)])
     if call.args.short:
@@ -89,6 +106,10 @@ def status(call: Call) -> None:
         notes.append(
             f"{count(health.flagged, 'memory')} broken or read-only: memtui list is:broken"
         )
+    if sync:
+        when = ago(call.store.clock() - sync["time"]) if sync["time"] else "never"
+        notes.append(f"last sync: {when}" + f", with {sync['remote']}" * bool(sync["remote"]))
+        notes += [f"! The latest sync stopped: {sync['problem']}"] * bool(sync["problem"])
     output.lines(map(one_line, [*notes, f"home: {home}"]))
 
 

@@ -25,6 +25,7 @@ _GROUPS = {
     "cleaning": "Clean up",
     "places": "Locations",
     "carrying": "Import and export",
+    "syncing": "Other machines",
     "connecting": "Agents",
     "managing": "Manage",
 }

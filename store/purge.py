@@ -18,9 +18,10 @@ from .gate.likeness import facts_in, fingerprint
 from .history import History, Span
 from .outcome import Outcome
 from .phrases import some
-from .refs import SIDE_LINKS, location_of, path_of, ref_of
+from .refs import HOME, SIDE_LINKS, location_of, path_of, ref_of
 from .search.indexer import erase_deleted_text
 from .state import drop_unused_blobs, keep_blob, seen_data, set_seen
+from .sync.syncing import erase_copy
 from .writer import Writer
 
 # A shorter entry, such as "None.", stands in other memories by chance.
@@ -65,6 +66,8 @@ class Purge:
         catalog.index.delete_files(keep_current=True)
         scrubbed = [erase_deleted_text(catalog.index.db), self._state.scrub()]
         notes = self._out_of_reach(ref, facts)
+        if synced := [it for it in refs if location_of(it) == HOME]:
+            notes += erase_copy(catalog, synced)
         if location_of(ref) not in catalog.locations:
             notes.append(f"{location_of(ref)} is not attached, so its file was not touched.")
         if linking:

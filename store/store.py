@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from .outside.decisions import OutsideChanges
     from .recall import Recall
     from .settings import Settings
+    from .sync.syncing import Sync
     from .watch import Watcher
     from .writer import Writer
 
@@ -207,6 +208,12 @@ class Store(Catalog):
         from .recall import Recall
 
         return Recall(self, self.state)
+
+    @cached_property
+    def sync(self) -> "Sync":
+        from .sync.syncing import Sync
+
+        return Sync(self, self.queue, self.writer)
 
     @cached_property
     def settings(self) -> "Settings":

@@ -11,6 +11,7 @@ from ..phrases import some
 from ..search.indexer import erase_deleted_text
 from ..search.words import content_terms
 from ..state import drop_unused_blobs, keep_blob
+from ..sync.syncing import erase_copy
 from .redaction import DISTINCTIVE, REDACTED, held_in, redacted
 
 _VERSION_COLUMNS = (
@@ -43,7 +44,7 @@ def erase_everywhere(catalog: Catalog, secrets: Sequence[str]) -> list[str]:
             drafts.keep(replace(draft, text=redacted(draft.text, held), base=base))
     catalog.index.delete_files(keep_current=True)
     scrubbed = [erase_deleted_text(catalog.index.db), catalog.state.scrub()]
-    notes = ["Copies in git or in backups are out of memtui's reach."]
+    notes = ["Copies in git or in backups are out of memtui's reach.", *erase_copy(catalog)]
     if others := sorted({ref for refs in holders.values() for ref in refs}):
         notes.append(f"It is also in {some(others)}, and stays there until that is redacted.")
     if not all(scrubbed):

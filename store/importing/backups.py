@@ -153,9 +153,7 @@ def _agentmemory(top: Json, now: float) -> Backup:
     for key in [it for it in top if it not in ("memories", "lessons", "relations")]:
         groups: list[object] = [top[key], *table(top[key]).values()]
         if number := sum(len(cast("list[object]", it)) for it in groups if isinstance(it, list)):
-            why = (
-                f"{count(number, 'record')}; only memories and lessons are imported."
-            )
+            why = f"{count(number, 'record')}; only memories and lessons are imported."
             backup.skipped[text(key)[:100]] = why
     _note_missing(backup, top.get("total"), len(memories))
     return backup

@@ -129,10 +129,11 @@ class Queue:
         return self._state.value("SELECT base FROM proposals WHERE id = ?", [number])
 
     def add(self, change: Change, ref: str, base: bytes | None, **facts: Any) -> int:
+        """With an `id` among the facts, it takes the place of that proposal."""
         values = {
-            **facts,
             "time": self._catalog.clock(),
             "author": self._catalog.author,
+            **facts,
             "ref": ref,
             "change": to_json(change),
             "base": base,
@@ -140,10 +141,14 @@ class Queue:
             "thread": self.thread_for(facts["text"], ref, kind_of(change)),
             "reasons": json.dumps(facts["reasons"], ensure_ascii=False),
         }
-        sql = f"""INSERT INTO proposals ({", ".join(values)}) VALUES (:{", :".join(values)})
+        sql = f"""REPLACE INTO proposals ({", ".join(values)}) VALUES (:{", :".join(values)})
             RETURNING id"""
         with self._state.transaction() as connection:
             return connection.execute(sql, values).fetchall()[0][0]
+
+    def withdraw(self, number: int) -> None:
+        with self._state.transaction() as connection:
+            connection.execute("DELETE FROM proposals WHERE id = ? AND waiting", [number])
 
     def count_repeat(self, number: int) -> None:
         with self._state.transaction() as connection:

@@ -1,0 +1,1 @@
+"""Keep the home's memories the same on several machines, through a git remote."""
