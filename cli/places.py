@@ -7,12 +7,16 @@ from ..store.layouts import LAYOUTS
 from ..store.loads import Meter, meters
 from ..store.phrases import count
 from ..store.refs import HOME
+from ..store.servers import KINDS
 from ..store.visible import one_line
 from . import output
 from .parsing import Call, argument, command
 
 _LAYOUT = argument(
-    "--layout", metavar="L", choices=list(LAYOUTS), help="whose conventions it follows: %(choices)s"
+    "--layout",
+    metavar="L",
+    choices=[*LAYOUTS, *KINDS],
+    help="whose conventions it follows: %(choices)s",
 )
 _MOST_NAMED = 30
 
@@ -39,7 +43,7 @@ def _meter_lines(found: list[Meter]) -> list[str]:
 
 @command("locations")
 def locations(call: Call) -> None:
-    """List the home and the other folders, with what each one's agent loads."""
+    """List the home and the other locations, with what each one's agent loads."""
     store = call.store
     found: list[tuple[LocationHealth, list[Meter]]] = [
         (it, meters(store, store.locations[it.name]) if it.online else [])
@@ -52,7 +56,8 @@ def locations(call: Call) -> None:
         return
     for it, loads in found:
         facts = [
-            count(it.memories, "memory") if it.online else "offline",
+            it.state or "offline" * (not it.online),
+            count(it.memories, "memory") * bool(it.online or it.memories),
             it.layout,
             it.project and f"project {it.project}",
             "shared with agents" if it.shared else "hidden from agents",
@@ -60,25 +65,44 @@ def locations(call: Call) -> None:
         ]
         name = output.paint(one_line(it.name), "cyan")
         output.lines([f"{name}  {one_line(' · '.join(filter(None, facts)))}"])
-        output.lines(one_line(line) for line in [f"  {it.path}", *_meter_lines(loads)])
+        lines = [f"  {it.path}", *[f"! {it.why}"] * bool(it.why), *_meter_lines(loads)]
+        output.lines(map(one_line, lines))
 
 
 @command(
     "attach",
-    argument("path", metavar="PATH", help="a folder of Markdown files"),
+    argument(
+        "path",
+        metavar="PATH|URL",
+        nargs="?",
+        help="a folder of Markdown files, or a server (default: $AGENTMEMORY_URL)",
+    ),
     argument("--as", dest="name", metavar="NAME", help="its name in refs (default: the folder's)"),
     _LAYOUT,
     argument("--share", action="store_true", help="let agents read it"),
+    argument("--token-variable", metavar="VAR", default="", help="where a server's token is"),
 )
 def attach(call: Call) -> None:
-    """Show a folder's Markdown files as memories, where they are.
+    """Show a folder's Markdown files, or a server's memories, where they are.
 
-    Attaching changes nothing in the folder.
+    Attaching changes nothing in the folder or on the server.
 
       memtui attach ~/notes --as notes
+      memtui attach https://memory.example.com --as team --share
     """
     args, store = call.args, call.store
-    name = store.settings.attach(args.path, args.name, args.layout, share=args.share)
+    if args.path is None or "://" in args.path:
+        name = store.settings.attach_server(
+            args.path or "",
+            args.name,
+            args.layout,
+            share=args.share,
+            token_variable=args.token_variable,
+        )
+    elif args.token_variable:
+        call.parser.error("--token-variable is for a server's URL")
+    else:
+        name = store.settings.attach(args.path, args.name, args.layout, share=args.share)
     store.rescan(output.progress("Indexing") if sys.stderr.isatty() else None)
     attached = next(it for it in store.health().locations if it.name == name)
     if args.json:
@@ -98,7 +122,7 @@ def _attached_names(call: Call, _: str) -> list[str]:
     argument("name", metavar="NAME", help="from `locations`", complete=_attached_names),
 )
 def detach(call: Call) -> None:
-    """Stop showing a folder, for good. None of its files is touched."""
+    """Stop showing a location, for good. None of its memories is touched."""
     call.store.settings.detach(call.args.name)
     call.store.rescan()
     if call.args.json:

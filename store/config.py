@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, cast
 from .errors import MemtuiError
 from .layouts import LAYOUTS
 from .refs import HOME
+from .servers import KINDS
 
 MODES = {
     "safe-auto": "Plain technical notes are stored at once. The rest waits for you.",
@@ -38,6 +39,7 @@ class GatePolicy(NamedTuple):
     )
     confirm_categories: tuple[str, ...] = ("personal", "financial", "private", "identity")
     blocked_categories: tuple[str, ...] = ("secret", "credential", "api-key", "raw-transcript")
+    send_to: str = ""
 
 
 class AppSettings(NamedTuple):
@@ -79,6 +81,12 @@ class Attachment(NamedTuple):
     share: bool = False
     review: bool = True
     project: str = ""
+    token_variable: str = ""
+    autostart: bool = False
+
+    @property
+    def is_server(self) -> bool:
+        return self.layout in KINDS
 
 
 class HomeSettings(NamedTuple):
@@ -114,6 +122,10 @@ class Config(NamedTuple):
     history: HistorySettings = HistorySettings()
     cleanup: CleanupSettings = CleanupSettings()
     search: SearchSettings = SearchSettings()
+
+    @property
+    def has_servers(self) -> bool:
+        return any(it.is_server for it in self.locations.values())
 
     def recall_in(self, project: str) -> RecallSettings:
         own = self.projects.get(project, Project())._asdict()
@@ -166,6 +178,12 @@ def _name(value: object) -> str:
     raise ValueError("a name in quotes")
 
 
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    raise ValueError("a name in quotes")
+
+
 def _flag(value: object) -> bool:
     if isinstance(value, bool):
         return value
@@ -187,6 +205,18 @@ def _model(value: object) -> str:
         raise ValueError('a name on the hub, such as "owner/model", or an absolute path') from None
 
 
+def _url(value: object) -> str:
+    from .servers.urls import checked_url
+
+    return checked_url(str(value))
+
+
+def checked_variable(value: object) -> str:
+    if isinstance(value, str) and (not value or (value.isascii() and value.isidentifier())):
+        return value
+    raise ValueError("the name of an environment variable")
+
+
 Checks = Mapping[str, Callable[[object], object]]
 
 _GATE: Checks = {
@@ -197,6 +227,7 @@ _GATE: Checks = {
     "auto_categories": _categories,
     "confirm_categories": _categories,
     "blocked_categories": _categories,
+    "send_to": _text,
 }
 _APP: Checks = {"theme": _one_of(*THEMES)}
 _LIMITS: Checks = {
@@ -217,10 +248,17 @@ _RECALL: Checks = {
 _PROJECT: Checks = {"folders": _strings, "remotes": _strings, **_LIMITS}
 _LOCATION: Checks = {
     "path": _folder,
-    "layout": _one_of(*LAYOUTS),
+    "layout": _one_of(*LAYOUTS, *KINDS),
     "share": _flag,
     "review": _flag,
     "project": _name,
+}
+_SERVER: Checks = {
+    **_LOCATION,
+    "path": _url,
+    "layout": _one_of(*KINDS),
+    "token_variable": checked_variable,
+    "autostart": _flag,
 }
 _DISCOVERY: Checks = {"enabled": _flag, "hidden": _strings}
 _CLEANUP: Checks = {"stale_days": _whole(1, 36_500)}
@@ -241,16 +279,26 @@ def _checked(name: str, table: object, checks: Checks) -> dict[str, Any]:
         try:
             values[key] = checks[key](value)
         except ValueError as wanted:
-            raise ConfigError(f"{name}.{key} must be {wanted}, not {value!r}") from None
+            # These may hold a token by mistake.
+            given = "" if checks[key] in (_url, checked_variable) else f", not {value!r}"
+            raise ConfigError(f"{name}.{key} must be {wanted}{given}") from None
     return values
 
 
-def _attachment(name: str, table: object) -> Attachment:
+def check_location_name(name: str) -> None:
     if name.lower() == HOME or not re.fullmatch(r"\w[\w.-]{0,63}", name):
         raise ConfigError(
             f'locations.{name}: a name is letters, digits, dots and hyphens, and not "{HOME}"'
         )
-    values = _checked(f"locations.{name}", table, _LOCATION)
+
+
+def _attachment(name: str, table: object) -> Attachment:
+    check_location_name(name)
+    given = _table(f"locations.{name}", table)
+    is_server = "://" in str(given.get("path")) or category_key(str(given.get("layout"))) in KINDS
+    values = _checked(f"locations.{name}", table, _SERVER if is_server else _LOCATION)
+    if is_server and "layout" not in values:
+        raise ConfigError(f"locations.{name}.layout is missing; use {' or '.join(KINDS)}")
     if "path" not in values:
         raise ConfigError(f"locations.{name}.path is missing")
     return Attachment(**values)
@@ -270,7 +318,7 @@ def parse_config(text: str) -> Config:
             hint = "it belongs under [gate]" if key in _GATE else f"use {', '.join(Config._fields)}"
             raise ConfigError(f"{key} is not a setting; {hint}")
     locations = _table("locations", tables.get("locations", {}))
-    return Config(
+    config = Config(
         GatePolicy(**_checked("gate", tables.get("gate", {}), _GATE)),
         AppSettings(**_checked("app", tables.get("app", {}), _APP)),
         RecallSettings(**_checked("recall", tables.get("recall", {}), _RECALL)),
@@ -285,6 +333,13 @@ def parse_config(text: str) -> Config:
         CleanupSettings(**_checked("cleanup", tables.get("cleanup", {}), _CLEANUP)),
         SearchSettings(**_checked("search", tables.get("search", {}), {"model": _model})),
     )
+    place = config.locations.get(config.gate.send_to)
+    if config.gate.send_to and not (place and place.is_server and place.share):
+        raise ConfigError(
+            f"gate.send_to is {config.gate.send_to!r}, which must then be an attached server "
+            "that is shared with agents"
+        )
+    return config
 
 
 def read_config_bytes(path: str) -> bytes | None:

@@ -25,6 +25,9 @@ class LocationHealth(NamedTuple):
     project: str
     online: bool
     memories: int
+    # For a server: healthy, degraded, offline or wrong token, and why it is not healthy.
+    state: str = ""
+    why: str = ""
 
 
 class Health(NamedTuple):
@@ -93,7 +96,10 @@ def measure(catalog: Catalog, state: Database, known_problems: list[str]) -> Hea
         )
         for it in catalog.visible_locations.values()
     ]
-    for number, since in (outside[it.name] for it in locations if it.online and it.name in outside):
+    readable = [it.name for it in locations if it.online]
+    if catalog.config.has_servers:
+        locations = [_as_server(catalog, it, problems) for it in locations]
+    for number, since in (outside[name] for name in readable if name in outside):
         waiting, oldest = waiting + number, min(oldest or since, since)
     return Health(
         "offline" if not locations[0].online else "degraded" if problems else "healthy",
@@ -105,6 +111,20 @@ def measure(catalog: Catalog, state: Database, known_problems: list[str]) -> Hea
         catalog.config.gate.mode,
         locations,
     )
+
+
+def _as_server(catalog: Catalog, place: LocationHealth, problems: list[str]) -> LocationHealth:
+    """A server that calls itself degraded is no problem while its copy is kept current."""
+    from .servers.location import Server
+
+    if not isinstance(server := catalog.locations.get(place.name), Server):
+        return place
+    status = server.status
+    why = status.why and f"{server.name} {status.why}."
+    if status.failures and server.has_copy:
+        problems.append(f"{why} Its last copy is shown.")
+    online = place.online and status.state in ("healthy", "degraded")
+    return place._replace(path=server.url, online=online, state=status.state, why=why)
 
 
 def _probe(folder: str) -> None:

@@ -11,7 +11,15 @@ from tomlkit.items import Comment, InlineTable, Table
 from .catalog import Catalog
 from .changes.commit import Committer
 from .changes.naming import slug
-from .config import Attachment, ConfigError, Project, load_config, parse_config, read_config_bytes
+from .config import (
+    Attachment,
+    ConfigError,
+    Project,
+    check_location_name,
+    load_config,
+    parse_config,
+    read_config_bytes,
+)
 from .discovery import holds_a_repository, new_folders, overlap, real_root, sighting_of
 from .errors import NotFound, Refused
 from .layouts import LAYOUTS, Layout
@@ -39,6 +47,9 @@ class Settings:
         }
         tables |= {f"locations.{name}": it._asdict() for name, it in config.locations.items()}
         tables |= {f"projects.{name}": it._asdict() for name, it in config.projects.items()}
+        for name, place in config.locations.items():
+            if not place.is_server:
+                tables[f"locations.{name}"] |= {"token_variable": None, "autostart": None}
         keyed = (
             (f"{name}.{key}", value) for name, it in tables.items() for key, value in it.items()
         )
@@ -109,8 +120,8 @@ class Settings:
     ) -> str:
         """A folder that is attached already takes the new name and settings."""
         self._catalog.require_person("attach a folder")
-        if "://" in path:
-            raise Refused("Only folders can be attached.")
+        if layout and layout not in LAYOUTS:
+            raise Refused(f"{layout} is a server's layout, so give a URL.")
         folder = os.path.abspath(os.path.expanduser(path))
         if not os.path.isdir(folder):
             raise Refused(
@@ -151,6 +162,53 @@ class Settings:
 
         self._edit(change)
         return attached[0]
+
+    def attach_server(
+        self,
+        url: str,
+        name: str | None = None,
+        layout: str | None = None,
+        *,
+        share: bool = False,
+        token_variable: str = "",
+    ) -> str:
+        """It must answer, and its first copy is taken. With no `url`, the environment gives it."""
+        from .servers.attaching import attachment_for
+        from .servers.location import Server
+
+        catalog = self._catalog
+        catalog.require_person("attach a server")
+        old_name, attachment = attachment_for(catalog.config, url, layout, token_variable)
+        others = [it for it in catalog.locations if it != old_name]
+        chosen = name or old_name or _free_name(attachment.layout, others)
+        if chosen.casefold() in map(str.casefold, others):
+            raise Refused(f"The name {chosen} is taken. Choose another with --as.")
+        check_location_name(chosen)
+
+        def change(document: Any) -> None:
+            entry: Any = _locations(document)[old_name] if old_name else {}
+            values = attachment._replace(share=share or attachment.share)._asdict()
+            for key in ("path", "layout", "share", "token_variable"):
+                if values[key]:
+                    entry[key] = values[key]
+            if chosen != old_name:
+                if old_name:
+                    del _locations(document)[old_name]
+                _add_table(document, "locations", chosen, entry)
+            if old_name == catalog.config.gate.send_to:
+                document["gate"]["send_to"] = chosen
+
+        try:
+            Server(chosen, attachment, catalog.home).remote.pull(may_be_empty=True)
+            self._edit(change)
+        finally:
+            self._drop_other_copies()
+        return chosen
+
+    def _drop_other_copies(self) -> None:
+        from .servers.attaching import drop_other_copies
+
+        drop_other_copies(self._catalog)
 
     def attach_discovered(self) -> None:
         def change(document: Any) -> None:
@@ -194,12 +252,17 @@ class Settings:
                     "The home cannot be detached." if name == HOME else f"{name} is not attached."
                 )
             _remove_location(document, name)
+            if config.gate.send_to == name:
+                del document["gate"]["send_to"]
+            if config.locations[name].is_server:
+                return
             path, layout = config.locations[name].path, config.locations[name].layout
             if (layout != "markdown" or sighting_of(path)) and path not in config.discovery.hidden:
                 discovery = document.setdefault("discovery", tomlkit.table())
                 discovery.setdefault("hidden", tomlkit.array()).append(path)
 
         self._edit(change)
+        self._drop_other_copies()
         with self._catalog.state.transaction() as connection:
             forget_location(connection, name)
             drop_unused_blobs(connection)

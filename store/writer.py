@@ -18,7 +18,7 @@ from .gate.secrets import Secret, new_secrets, prepare_for
 from .history import History
 from .inbox.queue import Queue
 from .inbox.review import digest, pinned
-from .locations import Moved
+from .locations import Moved, Offline, Unconfirmed
 from .memory import find_memory
 from .outcome import Outcome, outcome_of
 
@@ -50,6 +50,10 @@ class Writer:
                 return Outcome("blocked", reasons=reasons)
             self.prepare(changes)
             wanted = [resolved(catalog, change) for change in changes]
+            if catalog.agent and catalog.config.has_servers:
+                from .servers.routing import routed
+
+                wanted = [routed(catalog, wanted[0])]
             if catalog.agent:
                 return self.attempt(lambda: self._agent_write(wanted[0], dry_run))
             return self.attempt(lambda: self._person_write(wanted, allow_secrets, dry_run))
@@ -102,8 +106,16 @@ class Writer:
         catalog, queue = self._catalog, self._queue
         plan = make_plan(Workspace(catalog, catalog.author, queue.reserved_refs()), [change])
         verdict = Judge(catalog, queue, change, plan).verdict()
+        in_doubt = None
         if verdict.status == "stored":
-            return self.commit(Commit(plan, catalog.author), dry_run)
+            try:
+                return self.commit(Commit(plan, catalog.author), dry_run)
+            except Offline as error:
+                if not catalog.location_for(plan.ref).url:
+                    raise
+                # It is neither lost nor called stored. If it did arrive, the proposal closes.
+                verdict = replace(verdict, status="queued", reasons=[str(error)])
+                in_doubt = error.change if isinstance(error, Unconfirmed) else None
         if verdict.status == "blocked":
             return Outcome("blocked", reasons=verdict.reasons)
         if verdict.status == "duplicate":
@@ -124,6 +136,7 @@ class Writer:
             category=verdict.category,
             caution=verdict.caution,
             reasons=verdict.reasons,
+            decided_by=in_doubt,
         )
         return Outcome("queued", plan.ref, id=number, reasons=verdict.reasons)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..actor import PERSON
 from ..config import category_key
 from ..documents.document import PROJECT_TAG, TYPES, Document, checked_type, project_of
-from ..documents.entries import with_entry
+from ..documents.entries import comparable, with_entry
 from ..documents.header_edit import with_item, with_value, with_values
 from ..documents.lines import ended, line_end_of, with_line_ends
 from ..errors import Refused
@@ -17,8 +17,10 @@ from .kinds import Append, Correct, Create, Labels, Link
 from .naming import (
     free_name,
     is_standing,
+    name_base,
     name_from_text,
     name_holder,
+    ref_in,
     slug,
     split_name,
     usable_name,
@@ -53,7 +55,8 @@ def _labelled(workspace: Workspace, ref: str, text: str, name: str, labels: Labe
     for tag in checked_tags(labels.tags):
         text = text if tag in given.tags else with_item(text, "tags", tag)
     by_agent = workspace.author not in (PERSON, *given.sources)
-    if by_agent and workspace.catalog.location_for(ref).owns_headers:
+    place = workspace.catalog.location_for(ref)
+    if by_agent and (place.owns_headers or place.url):
         text = with_item(text, "sources", workspace.author)
     return ended(text, line_end_of(text))
 
@@ -77,6 +80,13 @@ def create(
         append(workspace, Append(ref, given.body), stated=stated)
         return ref
     ref, chosen = free_name(workspace, location, folder, wanted)
+    if workspace.catalog.locations[location].url:
+        # A write whose answer was lost has taken one of the names that were passed over.
+        numbers = range(2, workspace.next_numbers[ref_in(location, folder, wanted)])
+        names = [wanted, *(f"{name_base(wanted)}-{number}" for number in numbers)]
+        for taken in filter(None, [change.ref, *(ref_in(location, folder, it) for it in names)]):
+            if Document(taken, workspace.data(taken) or b"").body.strip() == given.body.strip():
+                return taken
     if name and chosen != name:
         why = "taken" if usable_name(workspace, location, name) == name else "not allowed there"
         workspace.notes.append(f"The name {name} is {why}, so this memory is {ref}.")
@@ -103,6 +113,10 @@ def append(workspace: Workspace, change: Append, *, stated: bool = True) -> None
     layout = workspace.catalog.location_for(ref).layout
     absent = workspace.data(ref) is None and path_of(ref) in layout.fixed_files
     document = Document(ref, b"") if absent else workspace.editable(ref)
+    if workspace.catalog.location_for(ref).url and document.entries:
+        last = document.entries[-1].text
+        if comparable(last) == comparable(change.text):
+            return  # a write whose answer was lost may be repeated
     by_person = stated and workspace.author == PERSON
     text = layout.extended(document.text, change.text, now, by_person=by_person)
     credited = "sources" in document.header.fields and not document.header.problem
@@ -130,8 +144,13 @@ def correct(workspace: Workspace, change: Correct) -> str:
     if place.project and not project_of([*new.tags, *Document("", new.text.encode()).tags]):
         new = replace(new, tags=[*new.tags, PROJECT_TAG + place.project])
     beside = location_of(change.ref) == HOME and folder_of(change.ref)
+    if place.url:
+        from ..servers.routing import is_personal
+
+        beside = not is_personal(workspace.catalog.config.gate, new)
     ref = create(workspace, new, near=change.ref if beside else None)
     linking.link(workspace, Link(change.ref, "EVOLVED_INTO", ref, 0.9))
-    if place.layout.name != "markdown":
+    is_told = place.layout.hides_superseded and location_of(ref) == place.name
+    if place.layout.name != "markdown" and not is_told:
         workspace.notes.append(f"{place.layout.owner} still reads {change.ref}; edit or forget it.")
     return ref

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from ..catalog import Catalog
 from ..errors import FAILURES, MemtuiError, Refused, explain
 from ..history import History, Record
-from ..locations import Moved, Offline
+from ..locations import Moved, Offline, Unconfirmed
 from ..outside.tracker import check_online
 from ..refs import location_of, path_of
 from ..retention import Retention
@@ -80,7 +80,7 @@ class Committer:
         except Moved:
             raise
         except FAILURES as error:
-            self.failure = "" if isinstance(error, Refused) else explain(error)
+            self.failure = "" if isinstance(error, Refused | Offline) else explain(error)
             raise
         finally:
             # The write stands even if the cache cannot follow; the next scan catches up.
@@ -100,6 +100,11 @@ class Committer:
                 check_online(self._catalog, self._catalog.locations[name])
                 paths = [path_of(step.ref) for step in steps if location_of(step.ref) == name]
                 stack.enter_context(self._catalog.locations[name].lock(paths))
+            # A server that is back may have made an earlier try at this very change.
+            if self._catalog.config.has_servers and (in_doubt := self._history.unfinished()):
+                self._recover()
+                if self._history.unfinished() != in_doubt:
+                    raise Moved
             os.close(os.open(self._catalog.home.writing, os.O_CREAT | os.O_WRONLY, 0o600))
             number, notes = self._history.begin(
                 commit.plan,
@@ -114,6 +119,9 @@ class Committer:
                     self._swap(step.ref, step.before, step.after)
                     done.append(step)
                 self._history.finish(number)
+            except Unconfirmed as doubt:
+                doubt.change = number  # it stays unfinished, as after a crash
+                raise
             except BaseException as error:
                 # A step that lost a race has put things back itself; any other may be half done.
                 self._roll_back(number, done if isinstance(error, Moved) else steps)

@@ -1,4 +1,4 @@
-"""Add and remove typed links: in the header at home, beside the file everywhere else."""
+"""Add and remove typed links: in the header at home or within a server, else beside the file."""
 
 from collections.abc import Callable
 
@@ -13,7 +13,7 @@ from ..documents.links import (
 )
 from ..documents.side_links import read_side_links, with_side_link, with_side_links_changed
 from ..errors import NotFound, Refused
-from ..refs import SIDE_LINKS
+from ..refs import SIDE_LINKS, location_of
 from .kinds import Link, Unlink
 from .plan import Workspace
 
@@ -41,7 +41,8 @@ def link(workspace: Workspace, change: Link) -> str:
 
 
 def add_link(workspace: Workspace, ref: str, link: WrittenLink) -> None:
-    if workspace.catalog.location_for(ref).owns_headers:
+    place = workspace.catalog.location_for(ref)
+    if place.owns_headers or (place.url and location_of(link.target) == place.name):
         item = {"to": link.target, "type": link.type, "strength": link.strength}
         workspace.put(ref, with_item(workspace.editable(ref).text, "links", item))
     else:

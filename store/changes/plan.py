@@ -76,6 +76,8 @@ class Workspace:
         self.author = author
         self.notes: list[str] = []
         self.origins: dict[str, str] = {}
+        # Whether the change brings back what was there before.
+        self.restores = False
         # For a memory that was merged away, the one that now holds its links.
         self.heirs: dict[str, str] = {}
         self._before: dict[str, bytes | None] = {}
@@ -158,6 +160,7 @@ class Workspace:
 
     def check_owners(self) -> None:
         """Refuse what was put since the last check, if a folder's owner could not read it back."""
+        self._fit_to_servers()
         refs, self._unchecked = self._unchecked, set[str]()
         for ref in sorted(refs - {SIDE_LINKS}):
             step = Step(ref, self._before[ref], self.data(ref))
@@ -168,6 +171,13 @@ class Workspace:
             if problem := layout.problem(location.address, path, step.old_text, step.new_text):
                 raise Refused(f"{layout.owner} could not use {ref}: {problem}.")
 
+    def _fit_to_servers(self) -> None:
+        if self.catalog.config.has_servers:
+            from ..servers.fitting import fit
+
+            for ref in sorted(it for it in self._unchecked if self.catalog.location_for(it).url):
+                fit(self, ref, self._before[ref])
+
     def is_new(self, ref: str) -> bool:
         return self.data(ref) is not None and self._before[ref] is None
 
@@ -175,6 +185,7 @@ class Workspace:
         return key in self._new_names
 
     def steps(self) -> list[Step]:
+        self._fit_to_servers()
         steps = [
             Step(ref, self._before[ref], after, self.origins.get(ref))
             for ref, after in self._after.items()

@@ -22,12 +22,13 @@ def plan_undo(workspace: Workspace, history: History, record: Record) -> Plan:
         for step, seen in history.decided_sightings(record.id)
     }
     steps = [] if record.kind == KEEP and sightings else history.steps(record.id)
+    workspace.restores = True
     for step in reversed(steps):
         workspace.put(step.ref, _reverted(step, workspace.data(step.ref)))
     workspace.origins = {step.origin: step.ref for step in steps if step.origin}
     ref = next((step.origin for step in steps if step.origin), record.ref)
     detail = f"({record.verb}, change {record.id})"
-    return Plan("undo", ref, workspace.steps(), detail, sightings=sightings or None)
+    return Plan("undo", ref, workspace.steps(), detail, workspace.notes, sightings or None)
 
 
 def _reverted(step: Step, current: bytes | None) -> bytes | None:
@@ -53,6 +54,7 @@ def plan_restore(workspace: Workspace, history: History, ref: str, version: str 
     data = history.content(ref, version) if version else history.previous(ref, current)
     if current is None and (holder := name_holder(workspace, ref, Document(ref, data).name)):
         workspace.notes.append(f"{holder} now has the same name; rename one of them.")
+    workspace.restores = True
     workspace.put(ref, data)
     if current is None:
         add_to_index(workspace, ref)

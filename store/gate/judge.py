@@ -238,7 +238,8 @@ class Judge:
             reasons += ["it changes a link's strength"] * (location_of(ref) == HOME)
         elif isinstance(change, Create) and Document("", change.text.encode()).header.present:
             reasons.append("it brings a header of its own")
-        if location_of(ref) != HOME:
+        is_sent = isinstance(change, Create) and location_of(ref) == policy.send_to
+        if location_of(ref) != HOME and not is_sent:
             reasons.append(f"it changes {location_of(ref)}, which is outside the home")
         elif ref.lower() in ALWAYS_LOADED:
             reasons.append(f"{ref} is loaded into every session")

@@ -144,7 +144,9 @@ class Inbox:
         review = self._reviewer.review(proposal, with_similar=False)
         if review.conflict:
             raise Conflict(review.conflict, proposal.ref)
-        if review.shown != (shown or proposal.shown):
+        # A server may have stored it already, though its answer never came.
+        arrived = isinstance(review.change, Create) and review.plan and not review.plan.steps
+        if review.shown != (shown or proposal.shown) and not arrived:
             ref = review.change.ref
             message = f"{ref} changed after proposal {number} was shown. Review it again."
             raise Conflict(message, ref)

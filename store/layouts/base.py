@@ -69,6 +69,8 @@ class Layout:
     has_titles = False
     # Whether two folders may not hold one name.
     unique_names = False
+    # Whether the owner passes over a memory that is linked to its successor.
+    hides_superseded = False
 
     def discover(self) -> Iterable[Sighted]:
         return ()

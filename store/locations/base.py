@@ -16,6 +16,12 @@ class Offline(MemtuiError):
     """The location cannot be reached."""
 
 
+class Unconfirmed(Offline):
+    """A server may or may not have made a write. `change` waits in the history until it says."""
+
+    change: int | None = None
+
+
 class Moved(MemtuiError):
     """Another program changed the memory during a write, which was taken back."""
 
@@ -40,6 +46,8 @@ class Location(Protocol):
     name: str
     layout: Layout
     address: str
+    # For a server, where it is. `address` is then the folder that holds its copy.
+    url: str
     shared: bool
     # Whether changes by other programs wait in the Inbox.
     reviewed: bool

@@ -41,6 +41,7 @@ def _is_plain(name: str) -> bool:
 
 class Folder:
     owns_headers = False
+    url = ""
 
     def __init__(self, name: str, attachment: Attachment) -> None:
         self.name = name

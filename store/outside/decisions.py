@@ -18,6 +18,7 @@ from ..gate.judge import content_reasons
 from ..gate.screening import find_instructions
 from ..outcome import Outcome, outcome_of
 from ..phrases import count
+from ..refs import location_of
 from ..state import KEEP, OUTSIDE, SYNC, seen_data
 from ..writer import Writer
 from .parts import Part, parts_of, without_parts
@@ -261,7 +262,15 @@ class OutsideChanges:
         origins = {step.origin: step.ref for step in steps if step.origin}
         back = [Step(it.ref, it.after, it.before, origins.get(it.ref)) for it in steps]
         back.sort(key=lambda step: step.after is None)
-        plan = Plan("revert", ref, back, detail, sightings={it.ref: it.before for it in steps})
+        # A server may refuse a step, or have more to change with it.
+        workspace, places = Workspace(self._catalog, self._catalog.author), self._catalog.locations
+        workspace.restores = True
+        for step in (it for it in back if places[location_of(it.ref)].url):
+            workspace.put(step.ref, step.after)
+        back = [it for it in back if not places[location_of(it.ref)].url] + workspace.steps()
+        sightings = {it.ref: it.before for it in steps}
+        sightings |= {it.ref: it.after for it in workspace.steps()}
+        plan = Plan("revert", ref, back, detail, workspace.notes, sightings)
         return Commit(plan, self._catalog.author)
 
 

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from ..locations import Location, Offline, Stored
-from ..refs import location_of, path_of
+from ..refs import location_of, path_of, ref_of
 from ..retention import Retention
 from ..state import keep_blob, record_outside, set_seen
 
@@ -40,7 +40,9 @@ class Tracker:
         sql = "SELECT ref, version FROM {} WHERE location = ?"
         indexed = dict(self._catalog.index_rows(sql.format("memories"), [location.name]))
         if _sighted_device(self._catalog, location) is None:
-            self._take_baseline(location, list(indexed))
+            # A server's first copy may have come after the scan.
+            copied = [ref_of(location.name, it) for it in location.scan()] if location.url else []
+            self._take_baseline(location, copied or list(indexed))
         seen = dict(self._state.rows(sql.format("seen"), [location.name]))
         listed = self._state.column("SELECT ref FROM outside WHERE location = ?", [location.name])
         self._compare(location, {ref for ref, _ in indexed.items() ^ seen.items()} | {*listed})

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 from ..documents.document import Document
@@ -53,14 +54,21 @@ class Relation(NamedTuple):
 
 def as_markdown(record: Record, links: Iterable[WrittenLink] = ()) -> str:
     """There is always a header, so that content which begins with `---` is never read as one."""
-    values: dict[str, object] = {key: getattr(record, key) for key in HEADER_KEYS}
-    values["links"] = [{"to": it.target, "type": it.type, "strength": it.strength} for it in links]
-    lines = "".join(
-        f"{key}: {inline([*cast('Any', value)] if isinstance(value, tuple) else value)}\n"
-        for key, value in values.items()
-        if value or value == 0
+    values = ((key, getattr(record, key)) for key in HEADER_KEYS)
+    lines = [f"{key}: {_inline(value)}\n" for key, value in values if value or value == 0]
+    items = (
+        f"{{to: {_inline(it.target)}, type: {_inline(it.type)}, strength: {_inline(it.strength)}}}"
+        for it in links
     )
-    return f"---\n{lines}---\n\n{record.content}\n"
+    if linked := ", ".join(items):
+        lines.append(f"links: [{linked}]\n")
+    return f"---\n{''.join(lines)}---\n\n{record.content}\n"
+
+
+# YAML's emitter is slow, and a server's records repeat the same few tags and numbers.
+@lru_cache(maxsize=4096, typed=True)
+def _inline(value: str | float | tuple[str, ...]) -> str:
+    return f"[{', '.join(map(_inline, value))}]" if isinstance(value, tuple) else inline(value)
 
 
 def from_markdown(document: Document, record_id: str = "") -> Record:

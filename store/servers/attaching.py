@@ -1,0 +1,71 @@
+"""Recognise a server, and take its first copy before it is attached."""
+
+import os
+import shutil
+from contextlib import closing, suppress
+
+from ..catalog import Catalog
+from ..config import Attachment, Config
+from ..errors import Refused
+from . import KINDS
+from .api import api_of
+from .client import Client, Failure, Unanswered, Unreachable, token_for
+from .location import copies_in
+from .urls import checked_url
+
+_SECONDS = 5
+
+
+def _from_environment(layout: str | None) -> tuple[str, str]:
+    """The URL that a server's other clients use, and its kind."""
+    for kind in KINDS:
+        if layout in (None, kind) and (url := os.environ.get(api_of(kind).url_variable)):
+            return url, kind
+    raise Refused("Give a folder, or a server's URL.")
+
+
+def attachment_for(
+    config: Config, url: str, layout: str | None, variable: str
+) -> tuple[str | None, Attachment]:
+    """The name under which it is attached already, if any, and its settings."""
+    if not url:
+        url, layout = _from_environment(layout)
+    try:
+        url = checked_url(url)
+    except ValueError as wanted:
+        raise Refused(f"A server's address must be {wanted}.") from None
+    if layout and layout not in KINDS:
+        raise Refused(f"A server's layout is {' or '.join(KINDS)}.")
+    if variable and not os.environ.get(variable):
+        raise Refused("Give the name of a variable that is set and holds the token, not the token.")
+    old = next((name for name, it in config.locations.items() if it.path == url), None)
+    known = config.locations[old] if old else Attachment(url, "")
+    layout, variable = layout or known.layout, variable or known.token_variable
+    try:
+        kind = layout or _recognise(url, variable)
+    except Failure as failure:
+        raise Refused(f"{url} {failure}.") from None
+    return old, known._replace(layout=kind, token_variable=variable)
+
+
+def _recognise(url: str, variable: str) -> str:
+    for kind in KINDS:  # a token that could not be sent is refused before any connection
+        token_for(url, variable or api_of(kind).token_variable)
+    for kind in KINDS:
+        try:
+            with closing(Client(url, "", _SECONDS)) as client:
+                if api_of(kind)(client).is_this_kind():
+                    return kind
+        except Failure as failure:
+            if isinstance(failure, Unreachable | Unanswered) or 300 <= failure.status < 400:
+                raise
+    raise Failure(f"does not answer as {' or '.join(it.owner for it in KINDS.values())} does")
+
+
+def drop_other_copies(catalog: Catalog) -> None:
+    """Delete what the cache holds of servers that are not attached."""
+    kept = tuple(it.address for it in catalog.locations.values() if it.url)
+    with suppress(OSError):
+        for entry in list(os.scandir(copies_in(catalog.home))):
+            if not entry.path.startswith(kept):
+                shutil.rmtree(entry.path) if entry.is_dir() else os.unlink(entry.path)

@@ -1,0 +1,199 @@
+"""Everything that goes over the network for one server: pulls, writes and its own search."""
+
+import time
+from collections.abc import Generator, Sequence
+from contextlib import closing, contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from ..documents.document import Document
+from ..documents.links import WrittenLink
+from ..locations import Moved, Offline, Unconfirmed
+from ..phrases import count
+from ..refs import path_of, ref_of
+from .api import Api, Entry, Listing, api_of, incomplete, readable
+from .client import Client, Failure, Unanswered, Unreachable, load_library
+from .copy import Busy, Copy, links_in, rendered
+from .records import Malformed, Relation, from_markdown
+from .starting import note_running, start_once
+from .status import Status
+
+if TYPE_CHECKING:
+    from .location import Server
+
+PULL_SECONDS = 120
+# Other writers wait ten seconds for the home's lock, which is held meanwhile.
+WRITE_SECONDS = 8
+HEALTH_SECONDS = 2
+_SEARCH_REST_SECONDS = 30
+_JUST_NOW = 1
+
+
+class Remote:
+    def __init__(self, server: "Server") -> None:
+        self._server, self._copy = server, Copy(server)
+        self.kind = api_of(server.layout.name)
+        self._pulled = 0.0
+        # Links whose target is a later step of the same change.
+        self._unsent: list[tuple[str, WrittenLink]] = []
+
+    @contextmanager
+    def _asking(self, seconds: float) -> Generator[Api]:
+        variable = self._server.attachment.token_variable or self.kind.token_variable
+        try:
+            with closing(Client(self._server.url, variable, seconds)) as client:
+                yield self.kind(client)
+        except Malformed as error:
+            raise Failure(f"sent an answer that memtui cannot read: {error}") from None
+
+    def _failed(self, failure: Failure, began: float) -> Offline:
+        self._pulled, now, old = 0, time.time(), self._server.status
+        self._server.status = Status(
+            failure.state, str(failure), now, now - began, old.failures + 1, old.search_rests
+        )
+        return Offline(f"{self._server.name} {failure}.")
+
+    def pull(self, seconds: float = PULL_SECONDS, *, may_be_empty: bool = False) -> None:
+        """Make the copy equal to the server, or leave it as it is and raise `Offline`."""
+        load_library()
+        server, began, generation = self._server, time.time(), self._copy.generation()
+        try:
+            with self._asking(min(seconds, HEALTH_SECONDS)) as api:
+                weakness = api.weakness()
+                api.client.allow(round(max(seconds - (time.time() - began), 0), 1))
+                listing = api.listing()
+                self._doubt_deletions(api, listing, may_be_empty)
+        except Failure as failure:
+            if isinstance(failure, Unreachable) and server.attachment.autostart:
+                failure.args = (f"{failure}{start_once(server, self.kind.program)}",)
+            raise self._failed(failure, began) from None
+        note_running(server)
+        # Otherwise another process has changed the copy meanwhile, and may know better.
+        with suppress(Busy), self._copy.held(0.5 if server.has_copy else seconds):
+            if self._copy.generation() == generation:
+                self._copy.take(listing)
+                self._pulled = time.monotonic()
+        if listing.unreadable:
+            weakness = f"holds {count(listing.unreadable, 'record')} that memtui cannot read"
+        now, rests = time.time(), server.status.search_rests
+        server.status = Status(
+            "degraded" if weakness else "healthy", weakness, now, now - began, 0, rests
+        )
+
+    def _doubt_deletions(self, api: Api, listing: Listing, may_be_empty: bool) -> None:
+        """A server that has lost its storage, or lists badly, must not empty the copy."""
+        listed = {it for entry in listing.entries for it in (entry.record.id, *entry.earlier)}
+        missing = sorted({*self._copy.saved_ids().values()} - listed)
+        if len(missing) > 1 and not listed and not may_be_empty:
+            raise Failure("lists no memories; if it was emptied on purpose, attach it again")
+        sample = {*missing[:: len(missing) // 4 + 1], *missing[-1:]}
+        if any(readable(sample, lambda it: api.get(str(it)))):
+            raise incomplete()
+
+    def _pull_unless_fresh(self) -> None:
+        with self._copy.held(WRITE_SECONDS):
+            if time.monotonic() > self._pulled + _JUST_NOW:
+                self.pull(max(WRITE_SECONDS, 3 * self._server.status.took * self._is_up))
+
+    @property
+    def _is_up(self) -> bool:
+        return not self._server.status.failures
+
+    def catch_up(self) -> None:
+        """Learn what became of an interrupted write. During an outage, fail at once."""
+        if not self._is_up and not self._server.status.is_due():
+            raise Offline(f"{self._server.name} {self._server.status.why}.")
+        self._pull_unless_fresh()
+
+    @contextmanager
+    def writing(self, paths: Sequence[str]) -> Generator[None]:
+        with self._copy.held(WRITE_SECONDS):
+            self._unsent = []
+            # A new memory may be there already, from a write whose answer was lost.
+            if not self._is_up or not self._copy.ids.keys() >= {*paths}:
+                self._pull_unless_fresh()
+            yield
+
+    def swap(self, path: str, before: bytes | None, after: bytes | None) -> None:
+        with self._copy.held(WRITE_SECONDS):
+            if self._copy.data(path) != before:
+                raise Moved
+            if before is not None:
+                self._compare(path, before)
+            began = time.time()
+            try:
+                with self._asking(WRITE_SECONDS) as api:
+                    self._send(api, path, before, after)
+            except Failure as failure:
+                self._settle(path, after, failure, began)
+
+    def _compare(self, path: str, before: bytes) -> None:
+        """Neither server checks versions, so this is as close to the write as a check can be."""
+        began = time.time()
+        try:
+            with self._asking(WRITE_SECONDS) as api:
+                record = api.get(self._copy.ids[path]) if path in self._copy.ids else None
+        except Failure as failure:
+            raise Offline(f"{self._failed(failure, began)} Nothing was written.") from None
+        if not record or rendered(record, links_in(before)) != before:
+            self.pull(WRITE_SECONDS)
+            if self._copy.data(path) == before:
+                raise Offline(f"{self._server.name} gives two answers for {path}; try again.")
+            raise Moved
+
+    def _send(self, api: Api, path: str, before: bytes | None, after: bytes | None) -> None:
+        ids = self._copy.ids
+        if after is None:
+            api.delete(ids[path])
+            self._copy.remove(path)
+            return
+        record_id = ids.get(path, "")
+        old, new = (from_markdown(Document("", it or b""), record_id) for it in (before, after))
+        if before is None:
+            record_id = api.create(new, path.removesuffix(".md"))
+        elif new != old:
+            record_id = api.update(old, new)
+        known, held = {**ids, path: record_id}, links_in(before)
+        self._unsent += [(path, link) for link in links_in(after) if link not in held]
+        for source, link in list(self._unsent):
+            if target := known.get(path_of(link.target)):
+                self._unsent.remove((source, link))
+                api.relate(Relation(known[source], target, link.type, link.strength))
+        self._copy.put(path, record_id, after)
+
+    def _settle(self, path: str, after: bytes | None, failure: Failure, began: float) -> None:
+        """A write that seemed to fail may have been made, so the server is asked."""
+        error = self._failed(failure, began)
+        try:
+            self.pull(WRITE_SECONDS)
+        except Offline:
+            in_doubt = not (isinstance(failure, Unreachable) or 0 < failure.status < 500)
+        else:
+            if self._copy.data(path) == after:
+                return
+            in_doubt, self._pulled = isinstance(failure, Unanswered), 0
+        if in_doubt:
+            raise Unconfirmed(
+                f"{error} It may have taken the change; memtui finds out when it answers again, "
+                "and it is safe to repeat."
+            ) from None
+        raise Offline(f"{error} The change was not made.") from None
+
+    def path_of_id(self, record_id: str) -> str | None:
+        return next((path for path, it in self._copy.saved_ids().items() if it == record_id), None)
+
+    def search(self, query: str, limit: int, seconds: float) -> list[str]:
+        """The refs that the server finds in this time, each now current in the copy."""
+        server, generation = self._server, self._copy.generation()
+        entries: list[Entry] = []
+        try:
+            with self._asking(seconds) as api:
+                for entry in api.search(query, limit):
+                    entries.append(entry)  # what came in time counts
+        except Unanswered:
+            server.status = server.status._replace(search_rests=time.time() + _SEARCH_REST_SECONDS)
+        except Failure:
+            pass  # the next pull reports it
+        with suppress(Busy, OSError), self._copy.held(0.05):
+            if self._copy.generation() == generation and server.has_copy:
+                return [ref_of(server.name, path) for path in self._copy.take_some(entries)]
+        return []

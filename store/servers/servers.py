@@ -1,0 +1,130 @@
+"""When the attached servers are asked: for their memories, and about a prompt."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from itertools import zip_longest
+from typing import TYPE_CHECKING
+
+from ..errors import FAILURES
+from ..refs import location_of, path_of, ref_of
+from .location import Server
+
+if TYPE_CHECKING:
+    from ..catalog import Catalog
+
+SEARCH_SECONDS = 1
+# How long a command waits for a stale copy. An agent's hook has three seconds in all.
+_PERSON_SECONDS, _AGENT_SECONDS = 8, 1.5
+_LEAST_REST, _LONGEST_BACKOFF = 3, 30
+_TICK = 0.25
+_HITS = 8
+_QUERY_WORDS = 60
+_LONGEST_WORD = 19
+
+
+def _start(work: Callable[[], object]) -> threading.Thread:
+    def run() -> None:
+        with suppress(*FAILURES):  # the server's status says why
+            work()
+
+    thread = threading.Thread(target=run, name="memtui-server", daemon=True)
+    thread.start()
+    return thread
+
+
+def _wait(threads: Iterable[threading.Thread], deadline: float) -> None:
+    for thread in threads:
+        thread.join(max(deadline - time.monotonic(), 0))
+
+
+class Servers:
+    def __init__(self, catalog: "Catalog") -> None:
+        self._catalog = catalog
+        self._stop = threading.Event()
+        self._has_waited = False
+
+    @property
+    def _visible(self) -> list[Server]:
+        return [it for it in self._catalog.visible_locations.values() if isinstance(it, Server)]
+
+    def freshen(self) -> None:
+        """Pull each stale copy. A process waits for that only once, and not for long."""
+        if self._has_waited:
+            return
+        self._has_waited = True
+        seconds = _AGENT_SECONDS if self._catalog.agent else _PERSON_SECONDS
+        stale = [it for it in self._visible if it.status.is_due() or _is_lost(it)]
+        pulls = [_start(lambda it=it: it.remote.pull(seconds)) for it in stale]
+        # The rest is for writing the copy, which goes on from where it was if it is cut short.
+        _wait(pulls, time.monotonic() + 1.5 * seconds)
+
+    def current(self, ref: str) -> str:
+        """The ref, after a stale copy was pulled. A server's own id leads to its memory too."""
+        server = self._catalog.visible_locations.get(location_of(ref))
+        if not isinstance(server, Server):
+            return ref
+        if not self._catalog.watched:
+            self.freshen()
+        if server.holds(path_of(ref)) and not server.read(path_of(ref)):
+            found = server.remote.path_of_id(path_of(ref).removesuffix(".md"))
+            return ref_of(server.name, found) if found else ref
+        return ref
+
+    def follow(self, on_pull: Callable[[], None]) -> None:
+        """Keep pulling from a thread, until `stop`. From now on nothing waits for a pull."""
+        self._has_waited = True
+
+        def pull(server: Server) -> None:
+            before = server.status[:2]
+            with suppress(*FAILURES):
+                server.remote.pull()
+            if not self._stop.is_set() and server.status[:2] != before:
+                on_pull()
+
+        def run() -> None:
+            pulls: dict[Server, threading.Thread] = {}
+            while True:
+                pulls = {it: thread for it, thread in pulls.items() if thread.is_alive()}
+                for server in self._visible:
+                    failures = server.status.failures
+                    rest = min(failures, _LONGEST_BACKOFF) or _LEAST_REST
+                    if server not in pulls and (server.status.is_due(rest) or _is_lost(server)):
+                        pulls[server] = _start(lambda it=server: pull(it))
+                if self._stop.wait(_TICK):
+                    return
+
+        _start(run)
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    def search(self, prompt: str) -> list[str]:
+        """What the shared servers find, best first. A prompt waits for this, but for no pull."""
+        self._has_waited, deadline = True, time.monotonic() + SEARCH_SECONDS
+        # Long words are more likely keys than subjects, and a server may log its queries.
+        words = [it for it in prompt[:2000].split() if len(it) <= _LONGEST_WORD or not it.isascii()]
+        query = " ".join(words[:_QUERY_WORDS])[:600].encode(errors="replace").decode()
+        found: list[list[str]] = []
+
+        def ask(server: Server) -> None:
+            remote = server.remote
+            found.append(remote.search(query, _HITS, deadline - time.monotonic() - 0.1))
+
+        asked = [it for it in self._visible if query and it.shared and _is_worth_asking(it)]
+        _wait([_start(lambda it=it: ask(it)) for it in asked], deadline)
+        refs = [ref for rank in zip_longest(*found) for ref in rank if ref]
+        self._catalog.reindex(refs)
+        return refs
+
+
+def _is_lost(server: Server) -> bool:
+    """Whether the cache was deleted since a pull that worked."""
+    return not server.status.failures and not server.has_copy
+
+
+def _is_worth_asking(server: Server) -> bool:
+    status = server.status
+    is_out = status.state == "offline" and not status.is_due()
+    return not is_out and time.time() > status.search_rests

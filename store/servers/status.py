@@ -1,0 +1,55 @@
+"""How a server last answered. It is kept in a file, so that an outage is paid for only once."""
+
+import os
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from .client import State
+
+# Asking takes about a thirtieth of the time: a quick server is asked often, a slow one seldom.
+_REST_FACTOR = 30
+_LONGEST_REST = 120
+
+
+class Status(NamedTuple):
+    state: "State" = "offline"
+    # Why it is not healthy, in words that follow its name.
+    why: str = "has not been reached yet"
+    # When it was last asked for its memories, how long that took, and how often it has failed.
+    asked: float = 0
+    took: float = 0
+    failures: int = 0
+    # Until when recall leaves out its search, which was too slow.
+    search_rests: float = 0
+
+    def is_due(self, least: float = 0) -> bool:
+        rest = max(least, min(_REST_FACTOR * self.took, _LONGEST_REST))
+        return not 0 <= time.time() - self.asked < rest
+
+
+def read_status(path: str) -> Status:
+    import json
+
+    with suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
+        return Status(*json.load(file))
+    return Status()
+
+
+def write_json(path: str, value: object) -> None:
+    import json
+
+    put_file(path, json.dumps(value).encode())
+
+
+def put_file(path: str, data: bytes, modified: float = 0) -> None:
+    """Whole or not at all. It is only a cache, so it is not synced."""
+    folder = os.path.dirname(path)
+    os.makedirs(folder, 0o700, exist_ok=True)
+    temporary = os.path.join(folder, f".{os.urandom(6).hex()}.part")
+    with open(temporary, "wb") as file:
+        file.write(data)
+    if modified > 0:
+        os.utime(temporary, (modified, modified))
+    os.replace(temporary, path)
