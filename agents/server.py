@@ -33,7 +33,9 @@ class Session:
 
     def tools(self) -> Tools:
         with self._opening:
-            self._store = store = self._store or Store.open(self._home, agent=self._agent)
+            if not (store := self._store):
+                self._store = store = Store.open(self._home, agent=self._agent)
+                store.follow_servers()
         store.reload_config()
         return Tools(store, detect_project(store.config, self._folder))
 

@@ -150,7 +150,12 @@ class Purge:
                 f"Some of its text is also in the history of {some(sorted(recorded - stored))}."
             )
         location = self._catalog.locations.get(location_of(ref))
-        if location and (repository := _repository_of(location.address)):
+        if location and location.url:
+            notes.append(
+                f"{location.name} is a server: its backups, logs and any earlier versions of the "
+                "memory are out of memtui's reach."
+            )
+        elif location and (repository := _repository_of(location.address)):
             notes.append(f"The git history in {repository} is out of memtui's reach.")
         return notes
 

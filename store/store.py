@@ -76,9 +76,21 @@ class Store(Catalog):
     def close(self) -> None:
         if self.watcher:
             self.watcher.stop()
+        if "servers" in vars(self):
+            self.servers.stop()
         self.stop_following()
         self.index.db.close()
         self.state.close()
+
+    def refresh(self) -> None:
+        if self.config.has_servers and not self.watched:
+            self.servers.freshen()
+        super().refresh()
+
+    def resolve(self, address: str) -> str:
+        return super().resolve(
+            self.servers.current(address) if self.config.has_servers else address
+        )
 
     def write(
         self, *changes: "Change", allow_secrets: bool = False, dry_run: bool = False
@@ -159,7 +171,17 @@ class Store(Catalog):
 
         self.watcher = Watcher(self, self.discover, on_change, on_progress)
         self.watcher.start()
+        self.follow_servers(on_change)
         return self.watcher
+
+    def follow_servers(self, on_change: Callable[[], None] = lambda: None) -> None:
+        """Keep the copies of servers current from a thread, until the store is closed."""
+
+        def answered_anew() -> None:
+            self.writer.committer.recover()
+            on_change()
+
+        self.servers.follow(answered_anew)
 
     @cached_property
     def history(self) -> "History":
@@ -207,7 +229,16 @@ class Store(Catalog):
     def recall(self) -> "Recall":
         from .recall import Recall
 
-        return Recall(self, self.state)
+        def ask_servers(prompt: str) -> list[str]:
+            return self.servers.search(prompt) if self.config.has_servers else []
+
+        return Recall(self, self.state, ask_servers)
+
+    @cached_property
+    def servers(self) -> "Servers":
+        from .servers.servers import Servers
+
+        return Servers(self)
 
     @cached_property
     def sync(self) -> "Sync":

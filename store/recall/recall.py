@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import zip_longest
 from typing import Any
@@ -23,6 +23,7 @@ from .screen import SCREENED, Screen
 
 _CANDIDATES = 16
 _MOST_NEIGHBOURS = 3
+_MOST_FROM_SERVERS = 3
 _NEIGHBOUR_BYTES = 500
 _MOST_NOTICES = 8
 _MOST_LISTED = 200
@@ -46,8 +47,10 @@ INVITATION = (
 class Recall:
     """Agents never see an unshared location, so neither does the person's preview."""
 
-    def __init__(self, catalog: Catalog, state: Database) -> None:
-        self._catalog, self._state = catalog, state
+    def __init__(
+        self, catalog: Catalog, state: Database, ask_servers: Callable[[str], list[str]]
+    ) -> None:
+        self._catalog, self._state, self._ask_servers = catalog, state, ask_servers
 
     def at_start(self, project: str = "", conversation: Conversation | None = None) -> Recalled:
         return self._begin(project, conversation).at_start()
@@ -56,11 +59,13 @@ class Recall:
         self, prompt: str, project: str = "", conversation: Conversation | None = None
     ) -> Recalled:
         """A conversation that missed its start-up recall gets that too."""
+        self._catalog.reload_config()
+        found = self._ask_servers(prompt if self._catalog.config.recall.on_prompt else "")
         run = self._begin(project, conversation)
         if not conversation or conversation.started:
-            return run.for_prompt(prompt, MAX_RECALL_BYTES)
+            return run.for_prompt(prompt, found, MAX_RECALL_BYTES)
         start = run.at_start()
-        turn = run.for_prompt(prompt, MAX_RECALL_BYTES - start.size - 2)
+        turn = run.for_prompt(prompt, found, MAX_RECALL_BYTES - start.size - 2)
         text = "\n\n".join(filter(None, [start.text, turn.text]))
         return Recalled(
             text, start.refs + turn.refs, start.budget + turn.budget, start.withheld + turn.withheld
@@ -213,13 +218,14 @@ class _Run:
             "{:,} more: memory_search finds them.",
         )
 
-    def for_prompt(self, text: str, most_bytes: int) -> Recalled:
+    def for_prompt(self, text: str, from_servers: list[str], most_bytes: int) -> Recalled:
         settings = self._settings
         block = Block(min(settings.max_bytes, most_bytes), self._screen, self._conversation)
         if not settings.on_prompt:
             return block.finish()
         self._notice_changes(block)
         given, matches = len(block.refs), self._catalog.healing(lambda: self._matches(text))
+        matches = self._joined(matches, from_servers)
         for number, (memory, passages) in enumerate(matches):
             share = block.room // min(len(matches) - number, 3)
             if len(block.refs) - given < settings.limit:
@@ -231,6 +237,17 @@ class _Run:
                 passages = passages_of(memory)[:3]
                 spare -= block.add(memory, f"({why})", passages, _NEIGHBOUR_BYTES)
         return block.finish()
+
+    def _joined(
+        self, matches: list[tuple[Memory, list[str]]], refs: list[str]
+    ) -> list[tuple[Memory, list[str]]]:
+        """The matches, in turns with the best that only a server's own search found."""
+        matched = {memory.ref for memory, _ in matches}
+        found = {it.ref: it for ref in refs if (it := self._current(ref)) and it.ref not in matched}
+        added = [(it, passages_of(it)) for it in found.values() if self._is_wanted_type(it)]
+        return [
+            it for pair in zip_longest(matches, added[:_MOST_FROM_SERVERS]) for it in pair if it
+        ]
 
     def _is_wanted_type(self, memory: Memory) -> bool:
         types = [kind.casefold() for kind in self._settings.types]

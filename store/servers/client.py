@@ -48,8 +48,9 @@ def token_for(url: str, variable: str) -> str:
 
 def load_library() -> None:
     """Importing it takes longer than many answers do, so it is done before they are timed."""
-    import httpcore2  # noqa: F401  # pyright: ignore[reportUnusedImport]
-    import httpx2  # noqa: F401  # pyright: ignore[reportUnusedImport]
+    import httpx2
+
+    httpx2.HTTPTransport(verify=False).close()  # loads the rest of it, and connects to nothing
 
 
 class Client:

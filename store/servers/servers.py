@@ -60,17 +60,18 @@ class Servers:
         # The rest is for writing the copy, which goes on from where it was if it is cut short.
         _wait(pulls, time.monotonic() + 1.5 * seconds)
 
-    def current(self, ref: str) -> str:
-        """The ref, after a stale copy was pulled. A server's own id leads to its memory too."""
+    def current(self, address: str) -> str:
+        """The address, after a stale copy was pulled. A server's own id leads to its memory too."""
+        ref = self._catalog.normal_ref(address)
         server = self._catalog.visible_locations.get(location_of(ref))
         if not isinstance(server, Server):
-            return ref
+            return address
         if not self._catalog.watched:
             self.freshen()
         if server.holds(path_of(ref)) and not server.read(path_of(ref)):
             found = server.remote.path_of_id(path_of(ref).removesuffix(".md"))
-            return ref_of(server.name, found) if found else ref
-        return ref
+            return ref_of(server.name, found) if found else address
+        return address
 
     def follow(self, on_pull: Callable[[], None]) -> None:
         """Keep pulling from a thread, until `stop`. From now on nothing waits for a pull."""
