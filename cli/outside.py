@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from ..store.outside.decisions import OutsideReview
+from ..store.outside.decisions import OutsideReview, where_made
 from ..store.outside.parts import Part
 from ..store.phrases import age, count, some
 from ..store.visible import one_line
@@ -39,8 +39,8 @@ def print_outside(reviews: list[OutsideReview], now: float, *, fold_bursts: bool
             for review in group:
                 _print_one(review, now)
             continue
-        first = group[0].change
-        heading = f"{burst}  {count(len(group), 'memory')} {first.kind} outside memtui"
+        first, where = group[0].change, where_made([it.change for it in group])
+        heading = f"{burst}  {count(len(group), 'memory')} {first.kind} {where}"
         notes = [some([it.change.ref for it in group]), f"`memtui pending {burst}` shows each."]
         output.section(f"{heading} · {age(now - first.time)}", notes, [])
 

@@ -63,6 +63,7 @@ class MemtuiApp(App[None]):
         Binding("slash", "search", "search", key_display="/", tooltip="Search the memories"),
         Binding("u", "undo", "undo", tooltip="Undo your last change or decision"),
         Binding("w", "drafts", "drafts", False, tooltip="Pick up an unsaved draft"),
+        Binding("S", "sync", "sync", False, tooltip="Sync with your other machines"),
         Binding("exclamation_mark", "health", "health", False, "!", tooltip="Health and locations"),
         Binding("ctrl+t", "theme", "theme", False, tooltip="Switch between dark and light"),
         Binding("question_mark,f1", "help", "help", key_display="?", tooltip="Help"),
@@ -248,6 +249,11 @@ class MemtuiApp(App[None]):
         from .editing import pick_draft
 
         self.desk.start(lambda: pick_draft(self.desk))
+
+    def action_sync(self) -> None:
+        from .syncing import sync
+
+        self.desk.start(lambda: sync(self.desk), background=True)
 
     def action_health(self) -> None:
         from .screens.pages import PageScreen, health_page

@@ -35,6 +35,7 @@ class Desk:
         self._background: set[Worker[None]] = set()
         self.closing = False
         self.just_purged = False
+        self.syncing = False
         self._working: set[Worker[None]] = set()
 
     def close(self) -> None:

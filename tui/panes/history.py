@@ -33,7 +33,7 @@ _VERB_INKS = {
 
 
 def _approval(record: "Record") -> str:
-    verb = "kept" if record.author == "outside" else "approved"
+    verb = "kept" if record.author == "outside" else "run" if record.kind == "sync" else "approved"
     return f"{verb} by you" * (record.author != record.actor and record.kind != "set-aside")
 
 

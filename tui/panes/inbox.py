@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, cast
 from textual.binding import Binding
 
 from ...store import Refused
+from ...store.changes.kinds import Take
 from ...store.inbox.queue import Proposal
 from ...store.locations import Offline
 from ...store.phrases import count
@@ -27,7 +28,10 @@ class InboxPane(Pane):
     BINDINGS = [
         Binding("a", "keep", "keep"),
         Binding("r", "revert", "revert"),
+        Binding("a", "take_theirs", "take theirs"),
+        Binding("r", "keep_mine", "keep mine"),
         Binding("space,d", "drop_part", "drop this one"),
+        Binding("space,d", "no_parts", show=False),
         Binding(
             "a", "approve", "approve", tooltip="Approve exactly as shown; keep an outside change"
         ),
@@ -71,8 +75,13 @@ class InboxPane(Pane):
         review, several, outside = self._review, bool(self.rows.selected), self._outside_reviews
         if action in ("keep", "revert"):
             return bool(outside) and not several
-        if action == "drop_part":
-            return bool(outside) and self.reader.stop is not None
+        if action in ("take_theirs", "keep_mine"):
+            return bool(review and isinstance(review.change, Take)) and not several
+        reading_outside = bool(outside) and self.screen.focused is self.reader
+        if action in ("drop_part", "no_parts"):
+            return reading_outside and (self.reader.stop is None) == (action == "no_parts")
+        if action == "select" and reading_outside:
+            return False
         if action == "unfold":
             return bool(outside and outside[0].change.burst)
         if action == "open" and outside:
@@ -192,10 +201,16 @@ class InboxPane(Pane):
             self.take_focus()
             await self.desk.app.reload()
 
-    def action_approve(self) -> None:
+    def action_take_theirs(self) -> None:
+        self.action_approve("took the other side of")
+
+    def action_keep_mine(self) -> None:
+        self.action_reject(False, "kept this side of")
+
+    def action_approve(self, verb: str = "approved") -> None:
         async def approve(review: "Review") -> None:
             shown = {review.proposal.id: review.shown}
-            await self._decide(lambda: self.store.inbox.approve(list(shown), shown), "approved")
+            await self._decide(lambda: self.store.inbox.approve(list(shown), shown), verb)
 
         if self.rows.selected:
             self._approve_together(self.rows.chosen)
@@ -210,13 +225,16 @@ class InboxPane(Pane):
     def _approve_together(self, keys: list[str]) -> None:
         proposals = [self._proposals[key] for key in keys if key in self._proposals]
         shown, outside = dict(self._shown), self._settling(keys, revert=False)
-        others = sum(len(self._outside.get(key, ())) for key in keys)
+        changes = [change for key in keys for change in self._outside.get(key, ())]
+        others, dropped = len(changes), sum(len(self._dropped_from(it)) for it in changes)
 
         async def approve() -> None:
             numbers, left = await self.desk.read(lambda: self.store.inbox.split_for_bulk(proposals))
             if not numbers and not others:
                 raise Refused("Proposals marked ! are approved one at a time.")
             detail = "Undo takes them back."
+            if dropped:
+                detail = f"{count(dropped, 'entry')} marked to drop will be dropped. {detail}"
             if left:
                 detail += f" {left:,} marked ! will keep waiting, to be approved one at a time."
             asked = [f"approve {count(len(numbers), 'proposal')}"] * bool(numbers)
@@ -230,7 +248,7 @@ class InboxPane(Pane):
 
         self.desk.start(approve)
 
-    def action_reject(self, with_reason: bool) -> None:
+    def action_reject(self, with_reason: bool, verb: str = "rejected") -> None:
         numbers = [int(key) for key in self.rows.chosen if key in self._proposals]
         outside = self._settling(self.rows.chosen, revert=True)
 
@@ -245,7 +263,7 @@ class InboxPane(Pane):
             if reason is not None:
                 await self._decide(
                     lambda: [*self.store.inbox.reject(numbers, reason), *outside()],
-                    "rejected" if numbers else "reverted",
+                    verb if numbers else "reverted",
                 )
 
         if self.rows.selected:
@@ -260,27 +278,25 @@ class InboxPane(Pane):
         changes = [change for key in keys for change in self._outside.get(key, ())]
         return self._settling_these(changes, revert=revert)
 
+    def _dropped_from(self, change: "OutsideChange") -> set[int]:
+        return set(self._dropped.get(self._outside_shown.get(change.id, ""), ()))
+
     def _settling_these(
         self, changes: "list[OutsideChange]", *, revert: bool
     ) -> "Callable[[], list[Outcome]]":
         shown, outside = dict(self._outside_shown), self.store.outside
-        return lambda: (
-            (outside.revert if revert else outside.keep)(changes, shown) if changes else []
-        )
+        marks = {} if revert else {it: parts for it in changes if (parts := self._dropped_from(it))}
+        whole = [change for change in changes if change not in marks]
+        return lambda: [
+            *((outside.revert if revert else outside.keep)(whole, shown) if whole else []),
+            *(outside.keep_without(it, parts, shown[it.id]) for it, parts in marks.items()),
+        ]
 
     def action_keep(self) -> None:
-        reviews = self._outside_reviews
-        change, shown = reviews[0].change, reviews[0].shown
-        work = self._settling_these([it.change for it in reviews], revert=False)
-        if dropped := self._dropped.get(shown):
-            self.desk.start(
-                lambda: self._decide(
-                    lambda: [self.store.outside.keep_without(change, dropped, shown)],
-                    "kept part of",
-                )
-            )
-        else:
-            self.desk.start(lambda: self._decide(work, "kept"))
+        changes = [review.change for review in self._outside_reviews]
+        work = self._settling_these(changes, revert=False)
+        verb = "kept part of" if any(map(self._dropped_from, changes)) else "kept"
+        self.desk.start(lambda: self._decide(work, verb))
 
     def action_revert(self) -> None:
         work = self._settling_these([it.change for it in self._outside_reviews], revert=True)
@@ -295,6 +311,9 @@ class InboxPane(Pane):
         dropped = self._dropped.setdefault(self._outside_reviews[0].shown, set())
         dropped ^= {cast("int", self.reader.stop)}
         self.follow_cursor()
+
+    def action_no_parts(self) -> None:
+        self.desk.tell("There are no entries to choose among here: a keeps it all, r reverts it.")
 
     def action_unfold(self) -> None:
         self._open_bursts ^= {self._outside_reviews[0].change.burst}

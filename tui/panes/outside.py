@@ -41,16 +41,15 @@ def grouped(
 
 def outside_row(changes: "list[OutsideChange]", now: float) -> Row:
     first, ink = changes[0], _KIND_INKS[changes[0].kind]
-    main, detail = (
-        ref_runs(first.ref),
-        f"from {first.origin}" if first.origin else "by another program",
-    )
+    synced = all(change.synced for change in changes)
+    by = "on another machine" if synced else "by another program"
+    main, detail = ref_runs(first.ref), f"from {first.origin}" if first.origin else by
     if len(changes) > 1:
         main = [(f"{count(len(changes), 'memory')} ", "bold"), (f"in {first.location}", "muted")]
         detail = some([stem_of(change.ref) for change in changes])
     return Row(
         main,
-        [("outside", "muted"), age_run(now - first.time)],
+        [("sync" if synced else "outside", "muted"), age_run(now - first.time)],
         [(f"{first.kind} ", ink), (detail, "muted")],
         ("↯ ", f"{ink} bold"),
     )
@@ -60,6 +59,8 @@ def outside_page(
     key: str, reviews: "list[OutsideReview]", dropped: Collection[int], now: float
 ) -> Page:
     """Call it off the interface's thread: it screens the new text."""
+    from ...store.outside.decisions import where_made
+
     first, several = reviews[0], len(reviews) > 1
     change = first.change
     warnings = [
@@ -89,7 +90,8 @@ def outside_page(
                 hang=7,
             )
 
-    title = f"{count(len(reviews), 'memory')} in {change.location} {change.kind} outside memtui"
+    where = where_made([review.change for review in reviews])
+    title = f"{count(len(reviews), 'memory')} in {change.location} {change.kind} {where}"
     return Page(
         key,
         title if several else change.headline,

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ...store.changes.kinds import kind_of, texts_of
+from ...store.changes.kinds import Take, kind_of, texts_of
 from ...store.documents.entries import fact_of
 from ...store.inbox.queue import Proposal
 from ...store.phrases import ago
@@ -41,6 +41,8 @@ def proposal_row(proposal: Proposal, now: float) -> Row:
     # A change with no new text is told apart by what it acts on.
     others = (text for name, text in texts_of(change) if name != "ref")
     said = proposal.text.strip() or " ".join(others) or "the whole memory"
+    if isinstance(change, Take):
+        said = proposal.reasons[0]
     return Row(
         ref_runs(proposal.ref),
         [(times, "warning"), (proposal.author, "accent"), age_run(now - proposal.time)],
