@@ -1,4 +1,5 @@
 PYTHON ?= python3
+CONDA ?= micromamba
 BIN := .venv/bin
 
 HOST_PACKAGES := '@earendil-works/pi-coding-agent@^1.11' '@anthropic-ai/claude-code@^2.1.358' \
@@ -10,7 +11,7 @@ OWN_NODE = $(shell node -e '$(NODE_FITS)' 2>/dev/null && command -v npm)
 WITH_NODE = $(if $(OWN_NODE),,PATH="$(WHEEL_NODE)/bin:$$PATH")
 NPM = $(if $(OWN_NODE),npm,node "$(WHEEL_NODE)/lib/node_modules/npm/bin/npm-cli.js")
 
-.PHONY: run demo test test-hosts format bench screenshots clean
+.PHONY: run demo test test-hosts format bench bench-peers screenshots clean
 
 run: .venv/.app
 	@$(BIN)/memtui
@@ -37,13 +38,22 @@ bench:
 	test -d .venv-bench || $(PYTHON) -m venv .venv-bench
 	rm -rf build
 	.venv-bench/bin/pip install --quiet .
-	.venv-bench/bin/python bench/run.py $(SIZES)
+	.venv-bench/bin/python bench/run.py $(if $(SIZES),--sizes $(SIZES)) \
+		$(if $(ROWS),--rows $(ROWS)) $(if $(KEEP),--keep $(KEEP))
+
+# The tools that the benchmark compares with. They are only run, each under a scratch HOME.
+bench-peers:
+	test -d .peers/conda-meta || $(CONDA) create --yes --quiet --prefix "$(CURDIR)/.peers" \
+		--override-channels --channel conda-forge python=3.12 pip ripgrep 'nodejs>=22'
+	.peers/bin/python -m pip install --quiet 'basic-memory>=0.24,<0.25'
+	PATH="$(CURDIR)/.peers/bin:$$PATH" npm install --prefix .peers --no-save --no-package-lock \
+		--no-audit --no-fund @modelcontextprotocol/server-memory
 
 screenshots: .venv/.app
 	$(BIN)/python screenshots/generate.py
 
 clean:
-	rm -rf .venv .venv-bench .hosts build dist *.egg-info
+	rm -rf .venv .venv-bench .hosts .peers build dist *.egg-info
 
 .venv/.app: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "memtui needs Python 3.11 or newer: make PYTHON=python3.12")'

@@ -32,6 +32,13 @@ class Prose:
         self.random.shuffle(words)
         return " ".join(words).capitalize() + "."
 
+    def entries(self, size):
+        """Bullets that take nearly this many bytes."""
+        lines = []
+        while (size := size - len(line := f"- [observed] {self.sentence()}\n")) > 0:
+            lines.append(line)
+        return "".join(lines)
+
     def query(self):
         return " ".join(self.words(self.random.randint(1, 3)))
 
@@ -55,3 +62,7 @@ def build_home(home: Path, size: int):
         folder = prose.random.choices(["topics", "areas", "people"], [8, 3, 1])[0]
         text = "\n".join(["---", *header, "---", "", *lines, ""])
         (home / "memories" / folder / f"{name}.md").write_text(text)
+
+
+def entries_of(path: Path):
+    return [line.split("] ", 1)[1] for line in path.read_text().splitlines() if line[:3] == "- ["]

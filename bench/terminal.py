@@ -15,7 +15,7 @@ class Terminal:
         self._fd, child = pty.openpty()
         fcntl.ioctl(child, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
         self.started = time.perf_counter()
-        self._process = subprocess.Popen(
+        self.process = subprocess.Popen(
             command,
             env=environment,
             stdin=child,
@@ -29,14 +29,14 @@ class Terminal:
         return self
 
     def __exit__(self, *_):
-        self._process.kill()
-        self._process.wait()
+        self.process.kill()
+        self.process.wait()
         os.close(self._fd)
 
     def _read(self, seconds):
         return os.read(self._fd, 1 << 16) if select.select([self._fd], [], [], seconds)[0] else b""
 
-    def wait_for(self, text, seconds=600):
+    def wait_for(self, text, seconds=300):
         """The moment at which the text is printed."""
         seen, deadline = b"", time.perf_counter() + seconds
         while text.encode() not in seen:
@@ -62,6 +62,8 @@ class Terminal:
         last = self.wait_until_quiet(quiet)
         return last and last - sent
 
-    def megabytes(self):
-        listing = subprocess.check_output(["ps", "-o", "rss=", "-p", str(self._process.pid)])
-        return int(listing) / 1024
+    def press_until(self, keys, text):
+        """Seconds from the key to this text, for when other things are being painted too."""
+        sent = time.perf_counter()
+        self.send(keys)
+        return self.wait_for(text) - sent

@@ -1,0 +1,1 @@
+"""Each module times one part of memtui, in its `run(rig)`."""
