@@ -23,6 +23,7 @@ class Home:
         self.drafts = os.path.join(self.state, "drafts")
         self.sync = os.path.join(self.state, "sync")
         self.conversations = os.path.join(self.cache, "conversations")
+        self.staging = os.path.join(self.cache, "staging")
         self.lock = os.path.join(self.state, "write.lock")
         # Present while a change is applied, so a reader notices a writer that died.
         self.writing = os.path.join(self.state, "writing")

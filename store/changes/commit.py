@@ -13,10 +13,11 @@ from ..errors import FAILURES, MemtuiError, Refused, explain
 from ..history import History, Record
 from ..locations import Moved, Offline, Unconfirmed
 from ..outside.tracker import check_online
-from ..refs import location_of, path_of
+from ..refs import folder_of, location_of, path_of
 from ..retention import Retention
 from ..state import KEEP
 from .plan import Plan, Step
+from .staging import Staging
 
 LOCK_SECONDS = 10
 
@@ -33,6 +34,8 @@ class Commit:
     undoes: int | None = None
     # An outside change that the plan trims. The history gets it whole, ahead of the plan.
     accepts: Sequence[Step] = ()
+    # For a large change, whose author also indexes it, once the lock is free again.
+    staging: Staging | None = None
 
 
 class Committer:
@@ -85,7 +88,7 @@ class Committer:
         finally:
             # The write stands even if the cache cannot follow; the next scan catches up.
             with suppress(*FAILURES):
-                refs = [step.ref for step in commit.plan.steps]
+                refs = [] if commit.staging else [step.ref for step in commit.plan.steps]
                 self._catalog.reindex([*refs, *(commit.plan.sightings or ())], recheck=True)
                 self._clear_marker()
                 self._retention.apply_if_due()
@@ -116,7 +119,8 @@ class Committer:
             done: list[Step] = []
             try:
                 for step in steps:
-                    self._swap(step.ref, step.before, step.after)
+                    if not (commit.staging and commit.staging.place(step, last=step is steps[-1])):
+                        self._swap(step.ref, step.before, step.after)
                     done.append(step)
                 self._history.finish(number)
             except Unconfirmed as doubt:
@@ -175,7 +179,15 @@ class Committer:
         known, number = self._catalog.locations, record.id
         written = [] if record.kind == KEEP else self._history.steps(number)
         steps = [it for it in written if location_of(it.ref) in known]
-        for step in steps:
+        # Cleaning up reads a whole folder, so once will do. Only an edit can be behind a symlink.
+        folders = {
+            (
+                location_of(it.ref),
+                folder_of(it.ref) if None in (it.before, it.after) else it.ref,
+            ): it
+            for it in steps
+        }
+        for step in folders.values():
             check_online(self._catalog, known[location_of(step.ref)])
             known[location_of(step.ref)].clean_up(path_of(step.ref))
         # Steps run in order, so the change is whole if and only if its last one landed.

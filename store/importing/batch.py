@@ -1,7 +1,7 @@
 """What every source of an import works with: the plan so far, the report and the past."""
 
-from collections.abc import Container, Generator, Iterable
-from contextlib import contextmanager
+from collections.abc import Container, Generator, Iterable, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
@@ -10,7 +10,8 @@ from ..catalog import Catalog
 from ..changes.plan import Workspace
 from ..documents.document import Document, version_of
 from ..documents.entries import comparable
-from ..documents.links import SUPERSEDING
+from ..documents.header_edit import with_item, with_value
+from ..documents.links import SUPERSEDING, WrittenLink, typed_links
 from ..documents.side_links import SideLink, read_side_links, with_side_link
 from ..errors import Refused
 from ..gate.likeness import fingerprint
@@ -22,6 +23,8 @@ from ..refs import SIDE_LINKS, is_daily
 from ..visible import without_hidden
 
 FORGOTTEN = "You forgot or rejected what it says."
+# Any more are kept beside the memory, so that its header stays readable.
+_MOST_HEADER_LINKS = 100
 
 
 @dataclass
@@ -134,6 +137,33 @@ class Batch:
         parts = [(it, entry.text) for it in current if entries for entry in it.entries]
         parts += [(it, it.body) for it in current]
         return {text_key(it.project, text): it.ref for it, text in parts}
+
+    def add_links(self, wanted: Mapping[str, list[WrittenLink]]) -> None:
+        """Into each memory's header where the target allows that, and otherwise beside it."""
+        aside: list[SideLink] = []
+        for ref, links in wanted.items():
+            if self.target.owns_headers or self.target.url:
+                with suppress(Refused), self.workspace.all_or_nothing():
+                    links = self._add_to_header(ref, links)
+            aside += [(ref, link) for link in links]
+        self.add_side_links(aside)
+
+    def _add_to_header(self, ref: str, links: list[WrittenLink]) -> list[WrittenLink]:
+        """Returns those that it has no room for."""
+        document = self.workspace.editable(ref)
+        known = {it[:2] for it in typed_links(document.header)}
+        new = [it for it in links if it[:2] not in known]
+        items = [{"to": it.target, "type": it.type, "strength": it.strength} for it in new]
+        text, items = document.text, items[:_MOST_HEADER_LINKS]
+        if "links" in document.header.fields:
+            for item in items:
+                text = with_item(text, "links", item)
+        elif items:
+            text = with_value(text, "links", items)
+        self.workspace.write(ref, text)
+        self.workspace.check_owners()
+        self.report.links += len(items)
+        return new[len(items) :]
 
     def add_side_links(self, links: Iterable[SideLink]) -> None:
         """All at once, since adding them one by one would read the file again for each."""

@@ -60,8 +60,10 @@ class ExportSource:
         """Those between the first line and the last, which must both be there."""
         (_, start), *rest = lines.items()
         ends = [number for number, it in rest if table(it).get("kind") == "end"]
-        if table(start) and table(start).get("version") != VERSION:
-            raise Refused(f"this memtui reads only exports of version {VERSION}. Upgrade it")
+        if table(start) and (version := table(start).get("version")) != VERSION:
+            raise Refused(
+                f"its version is {version!r:.20}, and this memtui reads version {VERSION}"
+            )
         if not ends:
             raise Refused(
                 'the export is cut short. To import the part that is there, add {"kind": "end"} '

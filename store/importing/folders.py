@@ -22,13 +22,14 @@ from ..config import Attachment
 from ..discovery import likely_layout, real_root
 from ..documents.entries import RULE, SEPARATOR, STAMP, comparable, fact_of, is_template
 from ..documents.lines import BOM
-from ..documents.links import WrittenLink
+from ..documents.links import WrittenLink, typed_links
 from ..errors import Refused
 from ..layouts import LAYOUTS
+from ..links import Link
 from ..locations import Folder, Location
 from ..memory import Memory
 from ..phrases import some
-from ..refs import HOME, name_key, path_of, ref_of, stem_of, without_suffix
+from ..refs import HOME, location_of, name_key, path_of, ref_of, stem_of, without_suffix
 from ..visible import hidden_characters
 from .batch import FORGOTTEN, Batch, secret_reason
 
@@ -90,12 +91,42 @@ class _Planner:
         for path, memory in memories.items():
             with batch.item(path):
                 imported[path] = self._add(workspace, path, memory, holders)
-        self._relink(workspace, imported)
+        if not batch.target.layout.catch_all:
+            self._relink(workspace, imported)
+            self._carry_typed_links(memories)
+
+    def _carry_typed_links(self, memories: dict[str, Memory]) -> None:
+        """To the new copies. Without its link, a superseded memory would pass for current."""
+        batch, workspace = self._batch, self._batch.workspace
+        copies = self._earlier | batch.report.imported
+        by_name = {name_key(stem_of(path)): ref for path, ref in copies.items()}
+        attached = self._source.name in batch.catalog.locations
+
+        def copy_of(link: Link) -> str | None:
+            if attached:
+                inside = link.to and location_of(link.to) == self._source.name
+                return copies.get(path_of(link.to or "")) if inside else link.to
+            target = link.written.target
+            return copies.get(path_of(target)) or by_name.get(name_key(target))
+
+        wanted: dict[str, list[WrittenLink]] = {}
+        for path, ref in batch.report.imported.items():
+            # A file that came as it is has its links already.
+            if not workspace.is_new(ref) or typed_links(workspace.document(ref).header):
+                continue
+            links = [Link(path, None, it) for it in typed_links(memories[path].header)]
+            if attached:
+                links = batch.catalog.links.outgoing(memories[path], typed_only=True)
+            for link in links:
+                if not (to := copy_of(link)):
+                    label = f"link {path} {link.written.type} {link.written.target}"
+                    batch.report.skipped[label] = "The memory that it leads to is not imported."
+                elif to != ref:
+                    wanted.setdefault(ref, []).append(link.written._replace(target=to))
+        batch.add_links(wanted)
 
     def _relink(self, workspace: Workspace, imported: dict[str, str]) -> None:
         """Make the links between the source's files lead to their copies."""
-        if self._batch.target.layout.catch_all:
-            return
         copies = self._earlier | imported
         by_path = {name_key(without_suffix(path)): ref for path, ref in copies.items()}
         for path, ref in imported.items():

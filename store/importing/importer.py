@@ -2,11 +2,13 @@
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..changes.commit import Commit
 from ..changes.listing import add_to_index
 from ..changes.plan import Plan
+from ..changes.staging import Staging
 from ..errors import FAILURES, Refused
 from ..locations import Folder
 from ..outcome import Outcome
@@ -57,17 +59,18 @@ class Import:
             return batch.report
         ready = [(batch, commit)]
 
-        def work() -> Report:
+        def work(staging: Staging) -> Batch:
             planned = ready.pop() if ready else None
             if not planned or self._was_overtaken(planned[0], latest):
                 store.refresh()
                 planned = self._plan()
-            return self._commit(*planned)
+            return self._commit(*planned, staging)
 
-        report = store.writer.attempt(work)
+        with Staging(store, commit.plan.steps) as staging:
+            batch = store.writer.attempt(lambda: work(staging))
         with suppress(*FAILURES):  # the import stands even if the cache cannot follow
-            store.refresh()
-        return report
+            store.reindex([step.ref for step in batch.workspace.steps()], recheck=True)
+        return batch.report
 
     def _plan(self) -> tuple[Batch, Commit | None]:
         store, source = self._store, self._source
@@ -101,10 +104,10 @@ class Import:
         written = store.state.column("SELECT ref FROM steps WHERE change > ?", [latest])
         return any(batch.workspace.is_new_name(name_key(stem_of(ref))) for ref in written)
 
-    def _commit(self, batch: Batch, commit: Commit | None) -> Report:
+    def _commit(self, batch: Batch, commit: Commit | None, staging: Staging) -> Batch:
         if commit:
-            batch.report.outcome = self._store.writer.commit(commit)
+            batch.report.outcome = self._store.writer.commit(replace(commit, staging=staging))
         for ref, date in batch.dates.items() if isinstance(batch.target, Folder) else ():
             with suppress(OSError, OverflowError):
                 os.utime(batch.target.full_path(path_of(ref)), (date, date))
-        return batch.report
+        return batch

@@ -46,7 +46,8 @@ def source_in(data: bytes, now: float, *, allow_secrets: bool) -> Source:
     if not text or text.isspace():
         raise Refused("it is empty")
     if not re.match(r"\s*\{", text):
-        raise Refused(f"it is not {_KNOWN}. For Markdown files, give their folder")
+        hint = "For Markdown files, give their folder"
+        raise Refused(f"it does not begin with `{{`, so it is not {_KNOWN}. {hint}")
     if sum(map(text.count, ",[{")) > MAX_VALUES:
         raise Refused(f"it holds more than {MAX_VALUES:,} values")
     if not re.match(rf'\s*\{{[^\n]{{0,200}}?"format": ?"{FORMAT}"', text):
@@ -111,6 +112,8 @@ def _parsed(text: str) -> object:
     except RecursionError:
         raise too_deep from None
     except ValueError as error:
+        if str(error).startswith("Extra data"):
+            raise Refused(f'it holds several values, and no `"format": "{FORMAT}"` first') from None
         raise Refused(f"it is not valid JSON, or is cut short ({error})") from None
     level: list[object] = [value]
     for _ in range(MAX_NESTING + 1):

@@ -1,19 +1,16 @@
 """A server's records as a source: one memory each, with its links, its dates and its id."""
 
 from collections import defaultdict, deque
-from contextlib import suppress
 from typing import cast
 
 from ..changes.copying import carry_header, put_pieces
-from ..changes.linking import add_link
 from ..changes.naming import DEFAULT_FOLDER, MAX_NAME, free_name, name_from_text, slug
 from ..changes.plan import MAX_BYTES
 from ..documents.document import Document, project_of
 from ..documents.entries import comparable
 from ..documents.header_edit import inline, with_values
 from ..documents.lines import with_line_ends
-from ..documents.links import SUPERSEDING, WrittenLink, typed_links
-from ..documents.side_links import SideLink
+from ..documents.links import SUPERSEDING, WrittenLink
 from ..errors import Refused
 from ..exporting import iso_time
 from ..gate.likeness import facts_in
@@ -26,8 +23,6 @@ from .batch import FORGOTTEN, Batch, secret_reason, text_key
 
 # The header key that holds the product's name and the record's id there.
 _ORIGIN = "imported"
-# Any more are kept beside the memory, so that its header stays readable.
-_MOST_HEADER_LINKS = 100
 
 
 class RecordSource:
@@ -83,7 +78,6 @@ class _Planner:
         self._refs: dict[str, str] = {}
         # The records whose memory is their own, and says nothing else.
         self._own: set[str] = set()
-        self._made: dict[str, Record] = {}
 
     def run(self) -> None:
         older: dict[str, list[Relation]] = defaultdict(list)
@@ -155,18 +149,16 @@ class _Planner:
         return self._holders.get(key) or self._holders.get(("", key[1]))
 
     def _create(self, record: Record, origin: str, successor: str | None) -> str:
-        batch, workspace = self._batch, self._workspace
+        batch, workspace, layout = self._batch, self._workspace, self._batch.target.layout
         batch.refuse_if_removed(origin)
         if all(map(batch.is_declined, facts_in(record.content))):
             raise Refused(FORGOTTEN)
         name = record.name[:MAX_NAME] or name_from_text(record.content)
         if batch.into == HOME:
             ref, name = free_name(workspace, HOME, DEFAULT_FOLDER, " ".join(name.split()))
-            record = record._replace(name=name)
-            workspace.write(ref, self._markdown(record))
-            self._made[ref] = record
-        elif successor and batch.target.layout.name != "markdown":
-            raise Refused(f"It was superseded, which {batch.target.layout.owner} cannot tell.")
+            workspace.write(ref, self._markdown(record._replace(name=name)))
+        elif successor and not (layout.name == "markdown" or layout.hides_superseded):
+            raise Refused(f"It was superseded, which {layout.owner} cannot tell.")
         else:
             ref = self._convert(record, slug(name))
         if not successor:
@@ -186,12 +178,12 @@ class _Planner:
         self._batch.left_behind |= dict.fromkeys(left)
         return ref
 
-    def _markdown(self, record: Record, links: list[WrittenLink] | None = None) -> str:
+    def _markdown(self, record: Record) -> str:
         expiry = self._backup.expiries.get(record.id, 0)
         dates = {"created": record.created, "updated": record.modified, "expires": expiry}
         lines = [f"{_ORIGIN}: {inline(self._origin(record.id))}\n"]
         lines += [f"{key}: {iso}\n" for key, it in dates.items() if (iso := it and iso_time(it))]
-        return as_markdown(record, links or ()).replace("\n---\n", f"\n{''.join(lines)}---\n", 1)
+        return as_markdown(record).replace("\n---\n", f"\n{''.join(lines)}---\n", 1)
 
     def _update(self, ref: str, record: Record, origin: str) -> None:
         """Follow an edit on the server, unless that would overwrite the person's or a later one."""
@@ -206,6 +198,7 @@ class _Planner:
             values["original"] = record.original
         text = f"{held.text[: held.header.body_start]}\n{record.content}\n"
         self._workspace.write(ref, with_values(text, values))
+        self._workspace.check_owners()
         self._workspace.notes.append(f"{ref} now has the server's newer text.")
 
     def _link(self, relations: list[Relation]) -> None:
@@ -228,25 +221,7 @@ class _Planner:
                 link = WrittenLink(target, it.type, it.strength)
                 wanted[source].setdefault((target, it.type), link)
                 batch.mark(source, *key)
-        aside = [it for ref, links in wanted.items() for it in self._put(ref, [*links.values()])]
-        batch.add_side_links(aside)
-
-    def _put(self, ref: str, links: list[WrittenLink]) -> list[SideLink]:
-        """Put links into a memory's header. Returns those that must be kept beside it."""
-        workspace = self._workspace
-        with suppress(Refused), workspace.all_or_nothing():
-            if record := self._made.get(ref):
-                workspace.write(ref, self._markdown(record, links[:_MOST_HEADER_LINKS]))
-            elif self._batch.target.owns_headers:
-                known = {it[:2] for it in typed_links(workspace.document(ref).header)}
-                links = [it for it in links if it[:2] not in known]
-                for link in links[:_MOST_HEADER_LINKS]:
-                    add_link(workspace, ref, link)
-            else:
-                return [(ref, link) for link in links]
-            self._batch.report.links += len(links[:_MOST_HEADER_LINKS])
-            links = links[_MOST_HEADER_LINKS:]
-        return [(ref, link) for link in links]
+        batch.add_links({ref: [*links.values()] for ref, links in wanted.items()})
 
 
 def _key_of(record: Record) -> tuple[str, str]:

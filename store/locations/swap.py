@@ -28,7 +28,7 @@ def write_file(path: str, data: bytes) -> None:
     """Replace a file that only memtui writes."""
     with ExitStack() as stack:
         os.replace(_synced_copy(stack, path, data), path)
-    _sync_folder(os.path.dirname(path))
+    sync_folder(os.path.dirname(path))
 
 
 def remove_temporary_files(folder: str) -> None:
@@ -61,7 +61,7 @@ def _exchange(path: str, before: bytes | None, after: bytes | None) -> bytes | N
             os.replace(temporary, path)
         else:
             os.unlink(path)
-        _sync_folder(os.path.dirname(path))
+        sync_folder(os.path.dirname(path))
         if held.closed:
             return before
         _wait_for_writers(held.fileno())
@@ -116,19 +116,30 @@ def _create(temporary: str, path: str) -> None:
         if os.path.lexists(path):
             raise Moved from None
         os.rename(temporary, path)  # the file system has no hard links
-    _sync_folder(os.path.dirname(path))
+    sync_folder(os.path.dirname(path))
 
 
 def _synced_copy(stack: ExitStack, path: str, data: bytes) -> str:
     folder = os.path.dirname(path)
-    _make_folder(folder)
+    make_folder(folder)
     descriptor, temporary = tempfile.mkstemp(_SUFFIX, _PREFIX, folder)
     stack.callback(_remove, temporary)
+    _write_synced(descriptor, data)
+    return temporary
+
+
+def synced_file(folder: str, data: bytes) -> str:
+    """A new file in this folder, which only its owner can read."""
+    descriptor, path = tempfile.mkstemp(dir=folder)
+    _write_synced(descriptor, data)
+    return path
+
+
+def _write_synced(descriptor: int, data: bytes) -> None:
     with open(descriptor, "wb") as file:
         file.write(data)
         file.flush()
         os.fsync(descriptor)
-    return temporary
 
 
 def _copy_permissions(status: os.stat_result, path: str) -> None:
@@ -139,15 +150,15 @@ def _copy_permissions(status: os.stat_result, path: str) -> None:
         os.chmod(path, stat.S_IMODE(status.st_mode))
 
 
-def _make_folder(folder: str) -> None:
+def make_folder(folder: str) -> None:
     if not os.path.isdir(folder):
         parent = os.path.dirname(folder)
-        _make_folder(parent)
+        make_folder(parent)
         os.makedirs(folder, 0o700, exist_ok=True)
-        _sync_folder(parent)
+        sync_folder(parent)
 
 
-def _sync_folder(folder: str) -> None:
+def sync_folder(folder: str) -> None:
     if os.name != "nt":
         descriptor = os.open(folder, os.O_RDONLY)
         try:

@@ -120,8 +120,8 @@ def test_an_automem_backup(store, files, bring, pack):
     assert old.text == (
         "---\nname: invoices-print-mondays\ntype: Habit\ntags: [project:shop]\nimportance: 0.9\n"
         "sources: [pi-session]\n"
-        "links: [{to: topics/invoices-print-fridays, type: EVOLVED_INTO, strength: 0.8}]\n"
         "imported: automem:m0\ncreated: 2026-03-01T09:00:00Z\nupdated: 2026-03-01T09:00:00Z\n"
+        "links: [{to: topics/invoices-print-fridays, type: EVOLVED_INTO, strength: 0.8}]\n"
         "---\n\nInvoices print on Mondays.\n"
     )
     assert (old.description, old.modified) == ("Invoices print on Mondays.", 1772355600)
