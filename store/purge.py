@@ -62,7 +62,8 @@ class Purge:
         for draft in drafts.all():
             if draft.ref in refs or draft.version in versions or _says_only(draft.text, facts):
                 drafts.discard(draft)
-        shutil.rmtree(catalog.home.conversations, ignore_errors=True)
+        for folder in (catalog.home.conversations, catalog.home.staging):
+            shutil.rmtree(folder, ignore_errors=True)
         catalog.index.delete_files(keep_current=True)
         scrubbed = [erase_deleted_text(catalog.index.db), self._state.scrub()]
         notes = self._out_of_reach(ref, facts)

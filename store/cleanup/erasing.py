@@ -1,6 +1,7 @@
 """Erase secrets from everything that memtui has recorded, and keep the rest of each record."""
 
 import json
+import shutil
 import sqlite3
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -42,6 +43,7 @@ def erase_everywhere(catalog: Catalog, secrets: Sequence[str]) -> list[str]:
         if held := held_in(f"{draft.text}\n{draft.base}", erasable):
             base = draft.base and redacted(draft.base, held)
             drafts.keep(replace(draft, text=redacted(draft.text, held), base=base))
+    shutil.rmtree(catalog.home.staging, ignore_errors=True)  # left by an import that was killed
     catalog.index.delete_files(keep_current=True)
     scrubbed = [erase_deleted_text(catalog.index.db), catalog.state.scrub()]
     notes = ["Copies in git or in backups are out of memtui's reach.", *erase_copy(catalog)]

@@ -10,7 +10,7 @@ import pytest
 
 from memtui.store import Store
 from memtui.store.changes import staging
-from memtui.store.changes.kinds import Link
+from memtui.store.changes.kinds import Create, Link
 
 NODES = [{"id": it, "content": f"Feed the {it}"} for it in ("cat", "dog", "hen", "ewe")]
 SNAPSHOT = {"nodes": NODES, "edges": []}
@@ -51,6 +51,9 @@ def test_a_killed_import_is_taken_back_and_can_be_repeated(home, tmp_path, files
     assert len([*home.glob("memories/topics/*.md")]) == 2
     with Store.open(home) as store:
         assert files(store) == {}
+        assert store.write(Create("Feed the ewe", "ewe")).status == "stored"
+        store.purge("ewe")
+        assert not os.path.exists(store.home.staging)
         assert len(store.importer(str(path)).run().imported) == 4
         assert len(store.search("feed")) == 4
         assert not os.path.exists(store.home.staging)
