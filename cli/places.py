@@ -56,8 +56,7 @@ def locations(call: Call) -> None:
         return
     for it, loads in found:
         facts = [
-            it.state or "offline" * (not it.online),
-            count(it.memories, "memory") * bool(it.online or it.memories),
+            *it.holdings,
             it.layout,
             it.project and f"project {it.project}",
             "shared with agents" if it.shared else "hidden from agents",

@@ -29,6 +29,17 @@ class LocationHealth(NamedTuple):
     state: str = ""
     why: str = ""
 
+    @property
+    def condition(self) -> str:
+        return self.state or ("healthy" if self.online else "offline")
+
+    @property
+    def holdings(self) -> list[str]:
+        """Its state, unless it is a folder that is there, and its count if any is known."""
+        state = self.state or "offline" * (not self.online)
+        held = count(self.memories, "memory") if self.online or self.memories else ""
+        return [it for it in (state, held) if it]
+
 
 class Health(NamedTuple):
     """`problems` are why it is not healthy. `flagged` memories are broken or read-only."""

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from .outcome import Outcome
     from .outside.decisions import OutsideChanges
     from .recall import Recall
+    from .servers.servers import Servers
     from .settings import Settings
     from .sync.syncing import Sync
     from .watch import Watcher

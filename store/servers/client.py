@@ -110,7 +110,10 @@ class Client:
         if self._token:
             headers["Authorization"] = f"Bearer {self._token}"
         # The environment could name a proxy or a .netrc, and either would handle credentials.
-        self._http = self._http or httpx2.Client(trust_env=False, follow_redirects=False)
+        # Plain HTTP has no certificate to verify, and loading the roots is slow.
+        self._http = self._http or httpx2.Client(
+            trust_env=False, follow_redirects=False, verify=not self._url.startswith("http:")
+        )
         if (left := self._deadline - time.monotonic()) <= 0:
             raise self._too_late()
         timeout = httpx2.Timeout(left, connect=min(left, _CONNECT_SECONDS))

@@ -13,8 +13,7 @@ from filelock import FileLock, Timeout
 
 from ..documents.document import TYPES, Document
 from ..documents.links import WrittenLink, typed_links
-from ..errors import MemtuiError
-from ..locations import Folder
+from ..locations import Folder, Offline
 from ..refs import ref_of
 from .api import Entry, Listing
 from .records import Record, as_markdown, table, texts
@@ -25,8 +24,8 @@ _PART = r"(?!node_modules\b|__pycache__\b)[^\s./\\:]{1,80}"
 _STEM = re.compile(rf"(?:{_PART}/){{0,4}}{_PART}")
 
 
-class Busy(MemtuiError):
-    pass
+class Busy(Offline):
+    """Another process holds the copy."""
 
 
 def is_stem(stem: str) -> bool:

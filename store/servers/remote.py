@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..documents.document import Document
 from ..documents.links import WrittenLink
+from ..errors import explain
 from ..locations import Moved, Offline, Unconfirmed
 from ..phrases import count
 from ..refs import path_of, ref_of
@@ -67,11 +68,14 @@ class Remote:
                 failure.args = (f"{failure}{start_once(server, self.kind.program)}",)
             raise self._failed(failure, began) from None
         note_running(server)
-        # Otherwise another process has changed the copy meanwhile, and may know better.
-        with suppress(Busy), self._copy.held(0.5 if server.has_copy else seconds):
-            if self._copy.generation() == generation:
-                self._copy.take(listing)
-                self._pulled = time.monotonic()
+        try:
+            with suppress(Busy), self._copy.held(0.5 if server.has_copy else seconds):
+                # Otherwise another process has changed the copy meanwhile, and may know better.
+                if self._copy.generation() == generation:
+                    self._copy.take(listing)
+                    self._pulled = time.monotonic()
+        except OSError as error:
+            raise self._failed(Failure(f"cannot be copied: {explain(error)}"), began) from None
         if listing.unreadable:
             weakness = f"holds {count(listing.unreadable, 'record')} that memtui cannot read"
         now, rests = time.time(), server.status.search_rests

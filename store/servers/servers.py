@@ -18,7 +18,7 @@ SEARCH_SECONDS = 1
 # How long a command waits for a stale copy. An agent's hook has three seconds in all.
 _PERSON_SECONDS, _AGENT_SECONDS = 8, 1.5
 _LEAST_REST, _LONGEST_BACKOFF = 3, 30
-_TICK = 0.25
+_TICK = 0.5
 _HITS = 8
 _QUERY_WORDS = 60
 _LONGEST_WORD = 19
@@ -43,22 +43,25 @@ class Servers:
     def __init__(self, catalog: "Catalog") -> None:
         self._catalog = catalog
         self._stop = threading.Event()
-        self._has_waited = False
+        self._no_wait_until = 0.0
 
     @property
     def _visible(self) -> list[Server]:
         return [it for it in self._catalog.visible_locations.values() if isinstance(it, Server)]
 
     def freshen(self) -> None:
-        """Pull each stale copy. A process waits for that only once, and not for long."""
-        if self._has_waited:
+        """Pull each stale copy. A command waits for that only once, and not for long."""
+        if time.monotonic() < self._no_wait_until:
             return
-        self._has_waited = True
         seconds = _AGENT_SECONDS if self._catalog.agent else _PERSON_SECONDS
         stale = [it for it in self._visible if it.status.is_due() or _is_lost(it)]
         pulls = [_start(lambda it=it: it.remote.pull(seconds)) for it in stale]
         # The rest is for writing the copy, which goes on from where it was if it is cut short.
         _wait(pulls, time.monotonic() + 1.5 * seconds)
+        self._skip_pulls(_LEAST_REST)
+
+    def _skip_pulls(self, seconds: float) -> None:
+        self._no_wait_until = max(self._no_wait_until, time.monotonic() + seconds)
 
     def current(self, address: str) -> str:
         """The address, after a stale copy was pulled. A server's own id leads to its memory too."""
@@ -75,7 +78,7 @@ class Servers:
 
     def follow(self, on_pull: Callable[[], None]) -> None:
         """Keep pulling from a thread, until `stop`. From now on nothing waits for a pull."""
-        self._has_waited = True
+        self._skip_pulls(float("inf"))
 
         def pull(server: Server) -> None:
             before = server.status[:2]
@@ -89,9 +92,7 @@ class Servers:
             while True:
                 pulls = {it: thread for it, thread in pulls.items() if thread.is_alive()}
                 for server in self._visible:
-                    failures = server.status.failures
-                    rest = min(failures, _LONGEST_BACKOFF) or _LEAST_REST
-                    if server not in pulls and (server.status.is_due(rest) or _is_lost(server)):
+                    if server not in pulls and _is_due_in_background(server):
                         pulls[server] = _start(lambda it=server: pull(it))
                 if self._stop.wait(_TICK):
                     return
@@ -103,7 +104,8 @@ class Servers:
 
     def search(self, prompt: str) -> list[str]:
         """What the shared servers find, best first. A prompt waits for this, but for no pull."""
-        self._has_waited, deadline = True, time.monotonic() + SEARCH_SECONDS
+        deadline = time.monotonic() + SEARCH_SECONDS
+        self._skip_pulls(SEARCH_SECONDS + _LEAST_REST)
         # Long words are more likely keys than subjects, and a server may log its queries.
         words = [it for it in prompt[:2000].split() if len(it) <= _LONGEST_WORD or not it.isascii()]
         query = " ".join(words[:_QUERY_WORDS])[:600].encode(errors="replace").decode()
@@ -123,6 +125,13 @@ class Servers:
 def _is_lost(server: Server) -> bool:
     """Whether the cache was deleted since a pull that worked."""
     return not server.status.failures and not server.has_copy
+
+
+def _is_due_in_background(server: Server) -> bool:
+    status = server.status
+    if status.failures:
+        return status.is_older(min(status.failures, _LONGEST_BACKOFF))
+    return _is_lost(server) or (status.is_due() and status.is_older(_LEAST_REST))
 
 
 def _is_worth_asking(server: Server) -> bool:

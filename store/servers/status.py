@@ -24,9 +24,11 @@ class Status(NamedTuple):
     # Until when recall leaves out its search, which was too slow.
     search_rests: float = 0
 
-    def is_due(self, least: float = 0) -> bool:
-        rest = max(least, min(_REST_FACTOR * self.took, _LONGEST_REST))
-        return not 0 <= time.time() - self.asked < rest
+    def is_due(self) -> bool:
+        return self.is_older(min(_REST_FACTOR * self.took, _LONGEST_REST))
+
+    def is_older(self, seconds: float) -> bool:
+        return not 0 <= time.time() - self.asked < seconds
 
 
 def read_status(path: str) -> Status:

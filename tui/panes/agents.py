@@ -137,7 +137,8 @@ class AgentsPane(Pane):
                 host, (await self.desk.read(store.history.activity)).get(host.name)
             )
         if location := self._locations.get(key):
-            return location_page(location, self._meters.get(location.name, []))
+            loads = self._meters.get(location.name, [])
+            return location_page(location, loads, store.config.gate.send_to)
         if key == "mode":
             return self._policy_page()
         if key == "capture":
@@ -244,9 +245,7 @@ class AgentsPane(Pane):
         name = self._locations[self.rows.key or ""].name
 
         async def detach() -> None:
-            detail = (
-                "Its files stay as they are. memtui stops showing them, until you attach it again."
-            )
+            detail = "Its memories stay as they are. memtui hides them until you attach it again."
             if await self.confirm(f"Detach {name}?", detail, "detach"):
                 await self.desk.write(lambda: self.store.settings.detach(name))
                 await self.desk.app.reload()

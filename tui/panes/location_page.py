@@ -6,6 +6,7 @@ from ...store.phrases import count, short_path
 from ...store.refs import HOME
 from ..ink import Run, joined
 from ..markdown import heading, text_lines
+from ..widgets.bars import STATE_INKS
 from ..widgets.reader import Line, Page, page_of
 from ..widgets.rows import Row
 
@@ -23,29 +24,39 @@ def location_row(location: LocationHealth, meters: list[Meter]) -> Row:
     load = [*gauge(share, 100, 5), (f"{share:>4}%  ", "error" if share > 100 else "muted")] * bool(
         limited
     )
-    held = (f"  {location.memories:,}", "muted") if location.online else ("  offline", "error")
-    return Row([(location.name, ""), held], [*load, (word, ink)], glyph=(glyph, ink))
+    held = [(f"  {location.memories:,}", "muted")] * bool(location.online or location.memories)
+    state = location.condition
+    held += [(f"  {state}", STATE_INKS[state])] * (state != "healthy")
+    return Row([(location.name, ""), *held], [*load, (word, ink)], glyph=(glyph, ink))
 
 
 def _setting(key: str, text: str) -> Line:
     return Line([(f"{key:<7}", "primary bold"), (text, "")], hang=7)
 
 
-def location_page(location: LocationHealth, meters: list[Meter]) -> Page:
+def location_page(location: LocationHealth, meters: list[Meter], send_to: str) -> Page:
     facts = [
-        (count(location.memories, "memory"), "") if location.online else ("offline", "error bold"),
+        *((it, f"{STATE_INKS[it]} bold" if it in STATE_INKS else "") for it in location.holdings),
         (location.layout, "accent"),
         (location.project and f"project {location.project}", "secondary"),
     ]
-    lines = [Line(joined(facts)), Line([(short_path(location.path), "muted")]), Line([])]
+    lines = [Line(joined(facts)), Line([(short_path(location.path), "muted")])]
+    lines += [*[Line([(location.why, "warning")])] * bool(location.why), Line([])]
     if location.name == HOME:
         lines.append(_setting("", "Agents can always read the home."))
+    elif location.shared and location.state:
+        lines.append(_setting("enter", "Shared: agents can read it, and prompts go to its search."))
     elif location.shared:
         lines.append(_setting("enter", "Shared: agents can search and recall it."))
     else:
         lines.append(_setting("enter", "Hidden: agents cannot search, read or recall it."))
     where = "wait in the Inbox" if location.reviewed else "go straight to the History"
     lines.append(_setting("v", f"Changes made outside memtui {where}."))
+    if location.name == send_to:
+        lines.append(_setting("", "Agents' new memories are sent here, except personal ones."))
+    elif location.state:
+        command = f"memtui config gate.send_to {location.name}"
+        lines.append(_setting("", f"To send agents' new memories here: {command}"))
     if meters:
         lines += heading("Loaded into every session")
     for meter, earlier in zip(meters, [None, *meters], strict=False):

@@ -12,7 +12,7 @@ from ...store.health import Health
 from ...store.phrases import count, short_path
 from ..markdown import heading
 from ..panes.pane import Pane
-from ..widgets.bars import STATE_INKS
+from ..widgets.bars import STATE_GLYPHS, STATE_INKS
 from ..widgets.reader import Line, Page, Reader, page_of
 
 MOVING = {
@@ -84,9 +84,12 @@ def health_page(health: Health, home: str) -> Page:
     lines.append(Line([("memtui config gate.mode MODE", "primary"), ("  changes it", "muted")]))
     lines += heading("Locations", short_path(home))
     for location in health.locations:
-        state = ("● ", "success") if location.online else ("○ ", "error")
-        held = count(location.memories, "memory") if location.online else "offline"
+        word = location.condition
+        state = (f"{STATE_GLYPHS[word]} ", STATE_INKS[word])
+        held = " · ".join(location.holdings)
         sharing = "shared with agents" if location.shared else "hidden from agents"
         lines.append(Line([state, (location.name, "bold"), (f"  {held} · {sharing}", "")]))
         lines.append(Line([(short_path(location.path), "muted")], ("  ", "")))
+        if location.why and not any(location.why in it for it in health.problems):
+            lines.append(Line([(location.why, "warning")], ("  ", "")))
     return page_of("health", "Health", lines, "esc close")

@@ -6,7 +6,7 @@ from textual import events
 from textual.timer import Timer
 from textual.widgets import Input
 
-from ...store.health import Health
+from ...store.health import Health, LocationHealth
 from ...store.phrases import count
 from ..ink import Run, drawable, fitted, joined, spread, width_of
 from .canvas import Canvas, Painted, filled
@@ -14,8 +14,13 @@ from .canvas import Canvas, Painted, filled
 # A piece of a bar, and the key that a click on it stands for.
 Button = tuple[list[Run], str]
 
-STATE_INKS = {"healthy": "success", "degraded": "warning", "offline": "error"}
-_STATE_GLYPHS = {"healthy": "●", "degraded": "◐", "offline": "○"}
+STATE_INKS = {
+    "healthy": "success",
+    "degraded": "warning",
+    "offline": "error",
+    "wrong token": "error",
+}
+STATE_GLYPHS = {"healthy": "●", "degraded": "◐", "offline": "○", "wrong token": "○"}
 _FLASH_SECONDS = 5
 _ALWAYS_SHOWN = ("u", "question_mark")
 
@@ -96,6 +101,14 @@ class KeyBar(Bar):
         return buttons
 
 
+def _place(place: LocationHealth) -> Run:
+    state = place.condition
+    held = f"{place.memories:,}" if place.online or place.memories else ""
+    words = [place.name, STATE_GLYPHS[state], state * (state != "healthy"), held]
+    is_ailing = place.state and state != "healthy"
+    return " ".join(filter(None, words)), STATE_INKS[state] if is_ailing else "muted"
+
+
 class HealthBar(Bar):
     FILL = "on-panel"
 
@@ -125,21 +138,19 @@ class HealthBar(Bar):
         health = self.health
         if not health:
             return [([(" ○ measuring", "muted")], "")]
-        state = (f" {_STATE_GLYPHS[health.state]} {health.state}", STATE_INKS[health.state])
-        attached = [
-            (f"{it.name} {f'● {it.memories:,}' if it.online else '○ offline'}", "muted")
-            for it in health.locations[1:4]
-        ]
-        facts = joined(
-            [
-                ("! says why" if health.problems else "", "warning"),
-                (count(health.memories, "memory"), ""),
-                (health.review_phrase, "warning" if health.waiting else "muted"),
-                (health.mode, "muted"),
-            ]
-        )
-        line = [state, (" · ", "muted"), *(self._flash or facts)]
-        for place in attached if not self._flash else []:
+        state = (f" {STATE_GLYPHS[health.state]} {health.state}", STATE_INKS[health.state])
+        servers = [_place(it) for it in health.locations if it.state]
+        folders = [_place(it) for it in health.locations[1:] if not it.state][:3]
+        why = ("! says why" if health.problems else "", "warning")
+        held, mode = (count(health.memories, "memory"), ""), (health.mode, "muted")
+        review = (health.review_phrase, "warning" if health.waiting else "muted")
+        facts = [why, held, review, mode]
+        # Where the line is too short, servers outrank what the tabs show anyway.
+        for spared in (held, mode, review) if servers else ():
+            if width_of(joined([state, *facts, *servers])) >= self.size.width:
+                facts.remove(spared)
+        line = [state, (" · ", "muted"), *(self._flash or joined([*facts, *servers]))]
+        for place in folders if not self._flash else []:
             if width_of([*line, place]) + 4 <= self.size.width:
                 line += [(" · ", "muted"), place]
         return [(spread(line, self.progress, self.size.width - 1), "exclamation_mark")]

@@ -1,0 +1,161 @@
+"""Agents' writes that go to a server: never lost, never twice, and never personal."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from servers.fakes import acts_and_dies, hangs, loses_the_answer, says
+
+from memtui.store import Store
+from memtui.store.changes.kinds import Append, Correct, Create
+from memtui.store.errors import MemtuiError
+
+FACT = "The billing worker retries a failed charge three times."
+PHONE = "Dana is on call at +1 415 555 0142."
+
+
+def test_auto_stored_and_approved_writes_go_to_the_server(fake, attach, store, agent, pull):
+    attach(fake, send=True)
+    stored = agent.write(Create(FACT, "retries", type="Decision"))
+    queued = agent.write(Create("The office plant is a fern."))
+    assert (stored.status, stored.ref, queued.status) == ("stored", "team:retries", "queued")
+    assert agent.write(Create(FACT, type="Decision")).status == "duplicate"
+    assert fake.texts() == [FACT]
+    (approved,) = store.inbox.approve([queued.id])
+    assert (approved.status, approved.ref) == ("stored", queued.ref)
+    assert fake.texts() == [FACT, "The office plant is a fern."]
+    assert (pull().memories, store.health().waiting) == (2, 0)
+    assert store.read("team:retries").sources == ["pi"]
+    assert agent.write(Append("team:retries", "Then it gives up.")).status == "queued"
+    assert store.write(Create("My own note.")).ref.startswith("topics/")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        Create(PHONE, type="Decision"),
+        Create(PHONE, "team:dana"),
+        Create("Likes long walks.", category="Personal"),
+        Create("Likes long walks.", tags=["a, #private"]),
+        Create("---\ncategory: identity\n---\nLikes long walks."),
+        Create("Leads payments.", "people/dana"),
+        Create("Be brief.", "preferences"),
+        Append("daily/today", "Fixed the build."),
+        Correct("team:known", PHONE),
+        Correct("team:known", PHONE, "team:dana"),
+    ],
+)
+def test_what_is_personal_stays_in_the_home(automem, attach, store, agent, change):
+    automem.add("Known.", metadata={"memtui": {"ref": "known"}})
+    attach(automem, send=True)
+    store.settings.update({"gate.confirm_categories": []})
+    outcome = agent.write(change)
+    if outcome.status == "queued":
+        (outcome,) = store.inbox.approve([outcome.id])
+    assert (outcome.status, store.read(outcome.ref).location) == ("stored", "home")
+    assert automem.texts() == ["Known."]
+    assert agent.write(Append("team:known", PHONE)).status == "blocked"
+
+
+def test_the_setting_needs_a_shared_server(fake, attach, store):
+    attach(fake, share=False)
+    for name in ("team", "nowhere"):
+        with pytest.raises(MemtuiError, match="shared with agents"):
+            store.settings.set("gate.send_to", name)
+    attach(fake, send=True)
+    store.settings.attach_server(fake.url, "crew")
+    assert store.config.gate.send_to == "crew"
+    store.settings.detach("crew")
+    assert store.config.gate.send_to == ""
+
+
+def test_an_auto_store_waits_while_the_server_is_down(fake, attach, store, agent):
+    attach(fake, send=True)
+    fake.stop()
+    queued = agent.write(Create(FACT, type="Decision"))
+    assert (queued.status, "team is offline" in queued.reasons[0]) == ("queued", True)
+    with pytest.raises(MemtuiError, match="team is offline"):
+        store.inbox.approve([queued.id])
+    fake.start()
+    assert [it.status for it in store.inbox.approve([queued.id])] == ["stored"]
+    assert fake.texts() == [FACT]
+
+
+@pytest.mark.parametrize(
+    "fault", [says(500, {"error": "no"}), says(201, {"success": False}), hangs]
+)
+def test_a_proposal_waits_until_the_server_confirms(fake, attach, store, agent, impatient, fault):
+    attach(fake, send=True)
+    number = agent.write(Create(FACT)).id
+    fake.fail(fake.CREATE, fault)
+    with pytest.raises(MemtuiError):
+        store.inbox.approve([number])
+    assert store.inbox.is_waiting(number)
+    assert [it.status for it in store.inbox.approve([number])] == ["stored"]
+    assert (fake.texts(), store.inbox.waiting()) == ([FACT], [])
+
+
+def test_a_lost_answer_is_made_up_for_at_once(fake, attach, store, agent):
+    attach(fake, send=True)
+    number = agent.write(Create(FACT)).id
+    fake.fail(fake.CREATE, loses_the_answer)
+    assert [it.status for it in store.inbox.approve([number])] == ["stored"]
+    assert fake.texts() == [FACT]
+
+
+@pytest.mark.parametrize("change", [Create(FACT), Append("team:known", FACT)])
+def test_a_retry_after_the_server_died_makes_no_second_copy(fake, attach, store, agent, change):
+    attach(fake, send=True)
+    store.write(Create("Known.", "team:known"))
+    number = agent.write(change).id
+    fake.fail(f"{fake.CREATE}|{fake.EDIT}", acts_and_dies)
+    for _ in range(2):
+        with pytest.raises(MemtuiError, match="broke off"):
+            store.inbox.approve([number])
+        assert store.inbox.is_waiting(number)
+    assert store.write(Create("The home still works.")).status == "stored"
+    fake.faults.clear()
+    store.inbox.approve([number])
+    assert "".join(fake.texts()).count(FACT) == 1
+    assert store.health().waiting == 0
+    assert [it.author for it in store.history.records()].count("pi") == 1
+
+
+def test_an_auto_store_in_doubt_is_queued_and_closes_itself(fake, attach, store, agent, eventually):
+    attach(fake, send=True)
+    fake.fail(fake.CREATE, acts_and_dies)
+    assert agent.write(Create(FACT, type="Decision")).status == "queued"
+    assert agent.write(Create(FACT, type="Decision")).status == "duplicate"
+    fake.faults.clear()
+    agent.follow_servers()
+    eventually(lambda: not store.inbox.waiting())
+    assert fake.texts() == [FACT]
+
+
+def test_a_write_that_arrives_late_is_not_made_again(fake, attach, store, agent, impatient):
+    attach(fake, send=True)
+    number, delayed = agent.write(Create(FACT)).id, []
+    fake.fail(fake.CREATE, lambda handler, act: (delayed.append(act), hangs(handler, act)))
+    with pytest.raises(MemtuiError, match="may have taken"):
+        store.inbox.approve([number])
+    store.write(Create("Any write settles it, and finds that nothing has arrived."))
+    delayed[0]()
+    store.locations["team"].remote.pull()
+    assert [it.status for it in store.inbox.approve([number])] == ["stored"]
+    assert store.write(Create(FACT, "team:")).status == "duplicate"
+    assert fake.texts() == [FACT]
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_a_crash_during_approval(fake, attach, store, agent, home, arrives):
+    attach(fake, send=True)
+    number = agent.write(Create(FACT)).id
+    fake.fail(fake.CREATE, lambda _, act: (arrives and act(), os.kill(process.pid, signal.SIGKILL)))
+    process = subprocess.Popen([sys.executable, "-m", "memtui.cli", "approve", str(number)])
+    assert process.wait(60) == -signal.SIGKILL
+    with Store.open(home) as later:
+        assert later.inbox.is_waiting(number) != arrives
+        later.inbox.approve([number])
+        assert (fake.texts(), later.health().waiting) == ([FACT], 0)
