@@ -4,8 +4,8 @@ import errno
 import os
 import stat
 import time
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from zlib import crc32
 
 from ..config import Attachment
@@ -31,6 +31,17 @@ def _settled_stamp(path: str, status: os.stat_result) -> int:
     """A file changed in the current clock tick can change again and keep its stamp."""
     tick = 0.05 if status.st_ctime_ns % 10_000_000 else 2.0
     return UNSETTLED if abs(time.time() - status.st_ctime) < tick else _stamp(path, status)
+
+
+@contextmanager
+def _listing(folder: str) -> Generator[Iterable[os.DirEntry[str]]]:
+    """Through a descriptor where possible, so that no file's stat walks the whole path again."""
+    with ExitStack() as stack:
+        place: str | int = folder
+        if os.scandir in os.supports_fd:
+            place = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+            stack.callback(os.close, place)
+        yield stack.enter_context(os.scandir(place))
 
 
 def _is_plain(name: str) -> bool:
@@ -66,34 +77,44 @@ class Folder:
         while folders:
             prefix = folders.pop()
             try:
-                with os.scandir(self.full_path(prefix)) as listing:
-                    entries = list(listing)
+                with _listing(self.full_path(prefix)) as entries:
+                    folders += self._scan_folder(prefix, entries, stamps, skipped)
             except FileNotFoundError:
                 continue
             except OSError as error:
                 skipped.append(f"{self.full_path(prefix)}: {error.strerror}")
-                continue
-            for entry in entries:
-                name = entry.name
-                if name[0] == ".":
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    if name not in _IGNORED_FOLDERS and self.layout.enters(prefix + name):
-                        folders.append(f"{prefix}{name}/")
-                elif name.endswith(".md") or name.lower().endswith(SUFFIXES):
-                    path = prefix + name
-                    try:
-                        stamps[path] = _stamp(path, entry.stat())
-                    except UnicodeEncodeError:
-                        skipped.append(f"{os.fsencode(entry.path)!r}: its name is not UTF-8")
-                    except OSError:
-                        stamps[path] = UNSETTLED
-                elif entry.is_symlink() and self._is_outside_folder(entry.path):
-                    skipped.append(f"{entry.path}: a symlink to a folder outside {self.name}")
         self.skipped = skipped
         if type(self.layout).counts is Layout.counts:
             return stamps
         return {path: stamp for path, stamp in stamps.items() if self.layout.counts(path)}
+
+    def _scan_folder(
+        self,
+        prefix: str,
+        entries: Iterable[os.DirEntry[str]],
+        stamps: dict[str, int],
+        skipped: list[str],
+    ) -> list[str]:
+        """Add to `stamps` and `skipped`, and return the folders to scan next."""
+        folders: list[str] = []
+        for entry in entries:
+            name = entry.name
+            if name[0] == ".":
+                continue
+            path = prefix + name
+            if entry.is_dir(follow_symlinks=False):
+                if name not in _IGNORED_FOLDERS and self.layout.enters(path):
+                    folders.append(f"{path}/")
+            elif name.endswith(".md") or name.lower().endswith(SUFFIXES):
+                try:
+                    stamps[path] = _stamp(path, entry.stat())
+                except UnicodeEncodeError:
+                    skipped.append(f"{os.fsencode(self.full_path(path))!r}: its name is not UTF-8")
+                except OSError:
+                    stamps[path] = UNSETTLED
+            elif entry.is_symlink() and self._is_outside_folder(full := self.full_path(path)):
+                skipped.append(f"{full}: a symlink to a folder outside {self.name}")
+        return folders
 
     def holds(self, path: str) -> bool:
         folder, _, name = path.rpartition("/")
