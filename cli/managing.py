@@ -36,7 +36,9 @@ def host_states(home: str) -> "list[HostState]":
 
 def _run_app(store: Store) -> int | None:
     from ..tui.app import MemtuiApp
+    from ..tui.hangup import end_with_terminal
 
+    end_with_terminal()
     app = MemtuiApp(store, partial(host_states, store.home.root))
     app.run()
     return app.return_code

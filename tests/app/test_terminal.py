@@ -46,3 +46,17 @@ def test_edit_in_an_outside_editor_and_quit(put, environment):
         os.close(terminal)
         os.close(child)
     assert note.read_text().endswith("- two\n")
+
+
+def test_the_app_ends_when_its_terminal_vanishes_without_a_signal(put):
+    put("topics/note", "- one\n")
+    terminal, child = pty.openpty()
+    streams = {"stdin": child, "stdout": child, "stderr": child}
+    app = subprocess.Popen([sys.executable, "-m", "memtui.cli"], start_new_session=True, **streams)
+    os.close(child)
+    try:
+        wait_for(terminal, "1 entry")
+        os.close(terminal)
+        assert app.wait(30) != 0
+    finally:
+        app.kill()
