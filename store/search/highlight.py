@@ -10,6 +10,7 @@ from .words import STOP_WORDS, fold, stem, word_pattern
 
 _SNIPPET_LEAD = 24
 _SNIPPET_LENGTH = 200
+_LONG = 128 * 1024
 
 
 def match_spans(text: str, found: Found) -> list[tuple[int, int]]:
@@ -33,7 +34,15 @@ def _word_spans(text: str, found: Found) -> Iterator[tuple[int, int]]:
 def best_line(text: str, found: Found) -> int | None:
     """The number, from 0, of the line after the header that holds most of the query."""
     text = with_line_ends(text, "\n") if "\r" in text else text
-    folded = fold(text) if found.stems else text
+    if not found.stems:
+        return _best_line(text, found)
+    # Folding a long text that is not ASCII is slow, and lower case nearly always does as well.
+    if len(text) > _LONG and not text.isascii() and (number := _best_line(text.lower(), found)):
+        return number
+    return _best_line(fold(text), found)
+
+
+def _best_line(folded: str, found: Found) -> int | None:
     closing = re.match(r"(?s)\ufeff?---.{0,4000}?\n---", folded)
     # A stem can end in a letter that the word lacks: `librari`, `library`.
     needles = {it[:-1] if len(it) > 4 else it for it in found.stems}

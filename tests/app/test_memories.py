@@ -1,4 +1,5 @@
 import os
+import re
 
 import pytest
 from textual import events
@@ -215,3 +216,29 @@ async def test_undo_after_a_purge_does_not_take_back_something_else(launch, shel
         await ui.press("d", "Dy", "u")
         assert "cannot be undone" in ui.toasts
     assert refs(store) == {"areas/billing"}
+
+
+async def test_a_long_memory_opens_at_its_match_and_scrolls_to_every_line(launch, put):
+    lines = [f"- Fact {number}." + " and more" * 12 * (number % 3 == 0) for number in range(9000)]
+    lines[7000] = "- Fact 7000. The Café keeps the zeppelin."
+    put("topics/long", "\n".join(lines))
+
+    def shown():
+        facts = (re.search(r"│[ ▌]- Fact (\d+)\.[^│]*[│┃]$", line) for line in ui.lines)
+        return [int(fact[1]) for fact in facts if fact]
+
+    async with launch() as ui:
+        for query in ("cafe", "zeppelin"):
+            await ui.press("<escape>", f"/{query}", "<enter>")
+            assert 7000 in shown()[:3]
+        while (before := shown())[0] > 6850:
+            await ui.press("K")
+            assert shown() == list(range(shown()[0], shown()[-1] + 1))
+            assert shown()[0] < before[0] <= shown()[-1] + 1
+        put("topics/other", "- Another.\n")
+        await ui.until("2 memories")
+        assert shown() == before
+        await ui.press("<enter>", "G")
+        assert shown()[-1] == 8999 and "▌- Fact 8999." in ui.text
+        await ui.press("g")
+        assert shown()[0] == 0 and "▌- Fact 0." in ui.text

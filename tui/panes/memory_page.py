@@ -1,9 +1,12 @@
 """How a memory looks: as a row, and as a page with its entries and links."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ...store import Store
+from ...store.documents.document import Document
 from ...store.documents.entries import Entry, fact_of, fenced_lines
 from ...store.documents.lines import bare, split_lines
 from ...store.documents.links import SUPERSEDING, mentions
@@ -102,55 +105,73 @@ def link_runs(opened: Opened, link: Link) -> list[Run]:
     return [*arrow, (link.written.target, "muted strike"), (" not found", "muted italic")]
 
 
+class _Source:
+    """A memory's lines, and what is worked out about them before any can be drawn."""
+
+    def __init__(self, data: bytes, dialect: str) -> None:
+        memory = Document("", data, dialect=dialect)
+        self.entries = memory.entries
+        self.lines = split_lines(memory.text.removeprefix("\ufeff"))
+        self.fenced = fenced_lines(self.lines)
+        # The header is summarised, unless that would leave something out.
+        header = memory.header
+        head = memory.text[: header.body_start].removeprefix("\ufeff")
+        plain = header.problem or " # " in head or "\n#" in head or not head.startswith("---")
+        self.summarised = not plain
+        self.first = 0 if plain else len(split_lines(head))
+        while self.first < len(self.lines) and not self.lines[self.first].strip():
+            self.first += 1
+
+    def entry_at(self, number: int) -> int | None:
+        place = bisect_right(self.entries, number, key=lambda entry: entry.first) - 1
+        return place if place >= 0 and number < self.entries[place].last else None
+
+
+# While a query is typed, the same few memories are shown again and again.
+_source_of = lru_cache(maxsize=3)(_Source)
+
+
 def memory_page(opened: Opened, found: Found, now: float) -> Page:
     memory = opened.memory
+    source = _source_of(memory.data, memory.dialect)
     links = [*opened.links, *opened.backlinks]
     searched = found if found.stems or found.literals else None
-    anchor = best_line(memory.text, found) if searched else None
-    source = split_lines(memory.text.removeprefix("\ufeff"))
-    # The header is summarised, unless that would leave something out.
-    header = memory.header
-    head = memory.text[: header.body_start].removeprefix("\ufeff")
-    plain = header.problem or " # " in head or "\n#" in head or not head.startswith("---")
-    first = 0 if plain else len(split_lines(head))
-    while first < len(source) and not source[first].strip():
-        first += 1
-    fenced = fenced_lines(source)
-    stop_of = {n: stop for stop, it in enumerate(memory.entries) for n in range(it.first, it.last)}
+    best = best_line(memory.text, found) if searched else None
+    summary = list(_summary(opened, searched, with_header=source.summarised))
+    numbers = range(source.first, len(source.lines))
 
-    def lines() -> Iterator[Line]:
-        yield from _summary(opened, searched, with_header=not plain)
-        for number in range(first, len(source)):
-            text = bare(source[number])
-            if opened.cut and number == opened.cut[0]:
-                yield Line(
-                    [(f"✂ {opened.cut[1]} loads nothing below this line", "warning bold")],
-                    fill="on-removed",
-                )
-            runs = tinted(
-                text, _matches(text, searched), code=number in fenced or text.startswith("```")
-            )
-            if opened.cut and number >= opened.cut[0]:
-                runs = inked(text, _matches(text, searched), "muted")
-            yield Line(runs, stop=stop_of.get(number), hang=hang_of(text), anchor=number == anchor)
-        if links:
-            yield from heading("Links", "o to follow")
-        for stop, link in enumerate(links, len(memory.entries)):
-            yield Line(link_runs(opened, link), stop=stop, hang=2)
+    def body(number: int) -> Line:
+        text = bare(source.lines[number])
+        matches = _matches(text, searched)
+        if opened.cut and number >= opened.cut[0]:
+            runs = inked(text, matches, "muted")
+        else:
+            runs = tinted(text, matches, code=number in source.fenced or text.startswith("```"))
+        return Line(runs, stop=source.entry_at(number), hang=hang_of(text))
 
+    # A number stands for a line of the text, which is drawn only when it is scrolled to.
+    parts: list[Line | int] = [*summary, *numbers]
+    if opened.cut and opened.cut[0] in numbers:
+        said = f"✂ {opened.cut[1]} loads nothing below this line"
+        parts.insert(parts.index(opened.cut[0]), Line([(said, "warning bold")], fill="on-removed"))
+    parts += heading("Links", "o to follow") if links else []
+    parts += [
+        Line(link_runs(opened, link), stop=stop, hang=2)
+        for stop, link in enumerate(links, len(source.entries))
+    ]
     facts = [
-        count(len(memory.entries), "entry"),
+        count(len(source.entries), "entry"),
         count(len(links), "link") if links else "",
         ago(now - memory.modified),
     ]
     return Page(
-        f"{memory.ref} {anchor}",
+        f"{memory.ref} {best}",
         memory.ref,
-        lines,
+        lambda first: (body(it) if isinstance(it, int) else it for it in parts[first:]),
         " · ".join(filter(None, facts)),
-        [*memory.entries, *links],
-        len(source) + len(links),
-        anchor is not None,
+        [*source.entries, *links],
+        len(parts),
+        parts.index(best) if best is not None and best in numbers else 0,
         opened,
     )
 

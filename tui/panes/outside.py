@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from ...store.phrases import ago, count, some
@@ -95,9 +96,9 @@ def outside_page(
     return Page(
         key,
         title if several else change.headline,
-        lines,
+        lambda first: islice(lines(), first, None),
         "" if several else change.key,
         range(1, len(parts) + 1),
-        8 * len(reviews),
+        2 * len(reviews),
         subject=ShownOutside(reviews),
     )

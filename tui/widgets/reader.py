@@ -1,4 +1,4 @@
-"""A scrolling page of text, wrapped only as far as it has been read."""
+"""A scrolling page of text, wrapped only around what has been read."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,6 +11,9 @@ from textual.message import Message
 from ..ink import Run, width_of, wrapped
 from .canvas import Painted, Panel, filled
 
+# How many lines are wrapped to reach a place. Those above a place further off are passed over.
+_NEAR = 60
+
 
 class Line(NamedTuple):
     """`stop` is the place in `Page.stops` of what this line belongs to."""
@@ -20,8 +23,6 @@ class Line(NamedTuple):
     fill: str = ""
     stop: int | None = None
     hang: int = 0
-    # The page opens scrolled to this line.
-    anchor: bool = False
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,14 @@ class Page:
 
     key: str
     title: str
-    lines: Callable[[], Iterable[Line]]
+    # The lines from a given one on.
+    lines: Callable[[int], Iterable[Line]]
     subtitle: str = ""
     stops: Sequence[object] = ()
+    # How many lines it has at least.
     length: int = 0
-    anchored: bool = False
+    # The page opens scrolled to this line.
+    anchor: int = 0
     # What is shown. Actions take it from here, so they act on what the person sees.
     subject: object = None
 
@@ -42,7 +46,9 @@ class Page:
 def page_of(
     key: str, title: str, lines: Sequence[Line], subtitle: str = "", subject: object = None
 ) -> Page:
-    return Page(key, title, lambda: lines, subtitle, length=len(lines), subject=subject)
+    return Page(
+        key, title, lambda first: lines[first:], subtitle, length=len(lines), subject=subject
+    )
 
 
 class Reader(Panel, can_focus=True):
@@ -82,18 +88,19 @@ class Reader(Panel, can_focus=True):
             self._cursor = page.stops.index(old[0])
         else:
             self._cursor = max(0, min(self._cursor, len(page.stops) - 1)) if same else 0
-        self._restart()
-        self.go(self.top if same else self._anchor_row())
+        self.go(self._same_place() if same else self._anchor_row())
 
-    def _restart(self) -> None:
-        self._rows: list[tuple[list[Run], Line]] = []
+    def _restart(self, skipped: int = 0) -> None:
+        """Each skipped line stands as one blank row, until it is scrolled to."""
+        self._rows: list[tuple[list[Run], Line]] = [([], Line([]))] * skipped
         self._extents: dict[int, tuple[int, int]] = {}
-        self._lines_read = 0
+        self._skipped = skipped
+        self._first_rows: dict[int, int] = {}
         self._source: Iterator[tuple[list[Run], Line]] | None = self._wrap_all()
 
     def _wrap_all(self) -> Iterator[tuple[list[Run], Line]]:
-        for line in self.page.lines():
-            self._lines_read += 1
+        for number, line in enumerate(self.page.lines(self._skipped), self._skipped):
+            self._first_rows[number] = len(self._rows)
             room = max(self._width - 2 - width_of([line.gutter]), 8)
             for runs in wrapped(line.runs, room, line.hang):
                 yield runs, line
@@ -110,17 +117,32 @@ class Reader(Panel, can_focus=True):
 
     @property
     def length(self) -> int:
-        unread = max(self.page.length - self._lines_read, 1) if self._source else 0
-        return len(self._rows) + unread
+        unread = max(self.page.length - self._skipped - len(self._first_rows), 1)
+        return len(self._rows) + unread * bool(self._source)
+
+    def _row_of(self, number: int) -> int:
+        """Wrap the page afresh from a little above a line, and give that line's first row."""
+        self._restart(max(0, min(number, self.page.length - self.room.height) - _NEAR))
+        self._read_until(lambda: number in self._first_rows)
+        return self._first_rows.get(number, len(self._rows))
+
+    def _same_place(self) -> int:
+        """The row that shows what the top one did, now that the page or its width has changed."""
+        above = (it for it in self._first_rows.items() if it[1] <= self.top)
+        number, row = max(above, default=(0, 0))
+        return self._row_of(number) + self.top - row
 
     def _anchor_row(self) -> int:
-        if not self.page.anchored:
-            return 0
-        self._read_until(lambda: bool(self._rows) and self._rows[-1][1].anchor)
-        found = len(self._rows) - 1 if self._rows and self._rows[-1][1].anchor else 0
+        found = self._row_of(self.page.anchor)
         return found - 2 if found >= self.room.height - 2 else 0
 
     def go(self, top: int) -> None:
+        top = max(top, 0)
+        above = self._skipped - top
+        if 0 < above <= _NEAR:
+            top = max(self._row_of(self._skipped) - above, self._skipped)
+        elif above > 0 or len(self._rows) + 4 * _NEAR < min(top, self.length):
+            top = self._row_of(top)
         enough = top + self.room.height + 1
         self._read_until(lambda: len(self._rows) > enough)
         super().go(top)
@@ -128,8 +150,7 @@ class Reader(Panel, can_focus=True):
     def paint(self, width: int, height: int) -> list[Painted]:
         if self.room.width != self._width:
             first_layout, self._width = not self._width, self.room.width
-            self._restart()
-            self.top = self._anchor_row() if first_layout else self.top
+            self.top = self._anchor_row() if first_layout else self._same_place()
         enough = self.top + self.room.height
         self._read_until(lambda: len(self._rows) > enough)
         self.top = max(0, min(self.top, self.length - self.room.height))
@@ -184,7 +205,9 @@ class Reader(Panel, can_focus=True):
         self._cursor_into_view()
 
     def action_jump(self, to_end: bool) -> None:
-        self._read_until(lambda: not to_end)
+        if to_end:
+            self.go(self.length)
+            self._read_until(lambda: False)
         self._cursor = max(len(self.page.stops) - 1, 0) if to_end else 0
         self.go(len(self._rows) if to_end else 0)
 
