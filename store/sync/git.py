@@ -49,6 +49,8 @@ def run_git(
         env = {name: value for name, value in env.items() if not name.startswith("GIT_CONFIG_")}
         env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     env |= {"GIT_ALLOW_PROTOCOL": ":".join(PROTOCOLS), **({} if attended else _UNATTENDED)}
+    if not attended:
+        env.pop("SSH_ASKPASS", None)  # git would open this dialog for an HTTP password too
     settings = [word for setting in _SETTINGS for word in ("-c", setting)]
     # Files, since an ssh connection that is kept open would hold a pipe open too.
     with (

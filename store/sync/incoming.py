@@ -7,7 +7,7 @@ from ..changes.plan import Plan, Step
 from ..documents.reconcile import reconcile, reconcile_set, without_markers
 from ..locations.folder import MAX_READ_BYTES
 from ..phrases import count
-from ..refs import SIDE_LINKS, is_daily, path_of
+from ..refs import SIDE_LINKS, is_daily, name_key, path_of, stem_of
 from ..state import SYNC
 from .conflicts import Clash, Conflicts
 from .files import TOO_LARGE, LocalFiles, RemoteFiles, ref_at, spelling
@@ -39,6 +39,14 @@ class Incoming:
             if path not in self.left_alone and (problem := self._take_in(path, here, old, theirs)):
                 self.left_alone[path] = problem
         self.behind = {path: base.get(path) for path in changed if path in self.left_alone}
+        self.namesakes = self._namesakes(remote)
+
+    def _namesakes(self, remote: RemoteFiles) -> list[str]:
+        """What has arrived under a name that a new memory here has, in another folder."""
+        files = self._local.data.keys()
+        ours = {name_key(stem_of(ref_at(path))) for path in files - remote.blobs.keys()}
+        arrived = map(ref_at, sorted(files - self._before.keys()))
+        return [ref for ref in arrived if name_key(stem_of(ref)) in ours]
 
     def _take_in(self, path: str, here: str, old: bytes | None, sent: bytes | None) -> str:
         """Returns why the file must be left alone, if it must."""

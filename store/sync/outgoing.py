@@ -6,7 +6,7 @@ from ..database import Database
 from ..documents.reconcile import without_markers
 from ..gate.secrets import new_secrets
 from ..refs import SIDE_LINKS
-from ..state import OUTSIDE
+from ..state import OUTSIDE, SYNC_AUTHOR
 from .files import LocalFiles, RemoteFiles, ref_at, spelling
 from .incoming import differing
 from .ledger import purge_mark
@@ -51,21 +51,27 @@ def secrets_in(sending: Mapping[str, bytes | None], known: Mapping[str, bytes]) 
 
 
 def wiped(
-    state: Database, base: Collection[str], local: LocalFiles, purged: Collection[str]
+    state: Database, base: Mapping[str, str], local: LocalFiles, purged: Collection[str]
 ) -> list[str]:
     """The files that went missing with no word from the person, if most of them did."""
     synced = [path for path in base if path != SIDE_LINKS and path not in local.left_alone]
-    gone = [path for path in synced if path not in local.data]
+    held = set(local.blobs.values())  # a file that was moved is not missing
+    gone = [it for it in synced if local.twin_of(it) not in local.data and base[it] not in held]
     least = min(len(synced), max(_LEAST_IN_A_WIPE, len(synced) // 2 + 1))
     if not gone or len(gone) < least:
         return []
     # An undo is not such a word: taking back a first sync would empty every machine.
     meant = """SELECT after IS NULL AND actor != ? AND kind != 'undo'
         FROM steps JOIN changes ON id = change WHERE steps.ref = ? ORDER BY change DESC LIMIT 1"""
+    # A file is not missing if a conflict has kept it from arriving.
+    kept_out = """SELECT p.ref FROM proposals p LEFT JOIN changes c ON c.id = decided_by
+        WHERE p.author = ? AND base IS NULL AND (waiting OR kind = 'reject')"""
+    refused = set(state.column(kept_out, [SYNC_AUTHOR]))
     lost = [
         path
         for path in gone
         if not state.value(meant, [OUTSIDE, ref_at(path)])
+        and ref_at(path) not in refused
         and purge_mark(ref_at(path)) not in purged
     ]
     return lost if len(lost) >= least else []

@@ -55,6 +55,7 @@ class Report:
     deleted: list[str] = field(default_factory=list[str])
     sent: list[str] = field(default_factory=list[str])
     conflicts: list[str] = field(default_factory=list[str])
+    namesakes: list[str] = field(default_factory=list[str])
     left_alone: dict[str, str] = field(default_factory=dict[str, str])
     problems: list[str] = field(default_factory=list[str])
     change: int | None = None
@@ -72,12 +73,14 @@ class Report:
         notes: list[str] = []
         if self.deleted:
             notes.append(
-                f"Another machine deleted {count(len(self.deleted), 'memory')}: "
+                f"Another machine deleted or renamed {count(len(self.deleted), 'memory')}: "
                 f"{some(self.deleted)}. `memtui undo {self.deleted_by}` takes that sync back."
             )
         if self.conflicts:
             waiting = count(len(self.conflicts), "conflict")
             notes.append(f"{waiting} to decide in the Inbox: {some(self.conflicts)}.")
+        if self.namesakes:
+            notes.append(f"Another memory here has the name of {some(self.namesakes)}; rename one.")
         grouped: dict[str, list[str]] = {}
         for path, reason in sorted(self.left_alone.items()):
             grouped.setdefault(reason, []).append(path)
@@ -245,7 +248,10 @@ class _Run:
         # Conflicts go first: were the base to move without them, this side would win unasked.
         for clash in incoming.clashes:
             conflicts.record(clash)
-        self._apply(incoming, Base(commit=head, behind=incoming.behind), conflicts)
+        for source in incoming.agreed:
+            conflicts.withdraw(source)
+        self._apply(incoming, Base(commit=head, behind=incoming.behind))
+        report.namesakes += incoming.namesakes
         waiting = Conflicts(self._queue).waiting
         report.conflicts = [proposal.ref for proposal in waiting.values()]
         report.left_alone = incoming.left_alone
@@ -265,7 +271,7 @@ class _Run:
         links = [SIDE_LINKS] * (SIDE_LINKS in base and SIDE_LINKS not in local.data)
         return lost + links if lost and choice == "restore" else []
 
-    def _apply(self, incoming: Incoming, base: Base, conflicts: Conflicts) -> None:
+    def _apply(self, incoming: Incoming, base: Base) -> None:
         ledger, report = self._ledger, self._report
         if plan := incoming.plan():
             ledger.next_base = base
@@ -280,5 +286,3 @@ class _Run:
         if base != ledger.base or plan:
             ledger.move_to(base)
             self._save()
-        for source in incoming.agreed:
-            conflicts.withdraw(source)

@@ -112,6 +112,14 @@ def test_markers_committed_with_plain_git_reach_no_memory(
     assert files.get("new.md") == (b"- p\n- q\n" if verb == "approve" else None)
 
 
+@pytest.mark.parametrize("theirs", [{"M.md": "- theirs\n"}, {"n.md": "<<<<<<< HEAD\n- p\n"}])
+def test_a_file_that_a_conflict_keeps_out_is_not_missing(a, remote, theirs):
+    remote.commit(theirs), a.put("m", "- mine\n")
+    a.sync(), a.sync()
+    a.decide("reject")
+    assert a.sync().conflicts == [] and remote.paths() == ["m.md"]
+
+
 def test_markers_here_are_not_pushed(a, remote):
     a.put("m", "<<<<<<< HEAD\np\n=======\nq\n>>>>>>> x\n"), a.put("fine", "    <<<<<<< HEAD\n")
     assert a.sync().left_alone == {"m.md": "it holds conflict markers"}

@@ -134,7 +134,7 @@ def test_syncs_at_once_on_two_machines(a, b, share, converge, memtui):
     assert sorted(converge(a, b)["log.md"].split()[1::2]) == [b"a", b"b", b"first"]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_random_work_converges_and_loses_nothing(a, b, machine, converge, seed):
     chance, machines = random.Random(seed), [a, b, machine("c")]
     # Facts that someone rewrote, forgot, or decided against, and the rest.

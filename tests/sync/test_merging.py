@@ -133,7 +133,7 @@ def test_a_mass_deletion_is_one_row_and_one_action_brings_it_back(a, b, share, c
     before = a.files()
     a.write(*(Forget(f"m{n}") for n in range(23)))
     a.sync()
-    assert "deleted 23 memories" in b.sync().notes[0] and b.files() == {}
+    assert "23 memories" in b.sync().notes[0] and b.files() == {}
     b.store.outside.revert(b.store.outside.select(["home:deleted"]))
     assert converge(b, a) == before
 
@@ -150,6 +150,15 @@ def test_an_emptied_folder_wipes_nothing_unless_asked(a, b, share, converge, rev
     assert b.sync().received == []
     a.sync(missing=choice)
     assert sorted(converge(a, b)) == ["new.md", *["one.md", "two.md"] * (choice == "restore")]
+
+
+def test_a_moved_folder_is_no_wipe_and_one_name_in_two_folders_is_pointed_out(a, b, share):
+    share({"topics/one": "1\n"})
+    (a.memories / "topics").rename(a.memories / "areas")
+    a.put("areas/auth", "theirs\n"), b.put("people/auth", "mine\n")
+    a.sync()
+    assert "has the name of areas/auth" in b.sync().notes[-1]
+    assert sorted(b.files()) == ["areas/auth.md", "areas/one.md", "people/auth.md"]
 
 
 def test_undoing_a_first_sync_wipes_nothing(a, b):

@@ -108,7 +108,10 @@ def locked_server():
 
 
 @pytest.mark.parametrize("login", ["", "me:hunter2x@"])
-def test_a_refused_login_neither_hangs_nor_shows_the_password(memtui, locked_server, login):
+def test_a_refused_login_neither_hangs_nor_shows_the_password(
+    memtui, locked_server, login, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("SSH_ASKPASS", str(script(tmp_path / "dialog", "echo typed")))
     done = memtui(
         "sync", "--json", "--remote", f"http://{login}127.0.0.1:{locked_server.server_port}/r"
     )
