@@ -68,7 +68,8 @@ def _both_added(first: list[str], second: list[str]) -> list[str]:
         if bare(first[at]) != bare(second[at]):
             break
         following = [*first[at + 1 : at + 2], *second[at + 1 : at + 2]]
-        if all(it.strip() in ("", SEPARATOR) or BULLET.match(it) for it in following):
+        opening = (it.strip() in ("", SEPARATOR) or BULLET.match(it) for it in following)
+        if len(following) < 2 or all(opening):
             shared = at + 1
     return first + second[shared:]
 

@@ -49,6 +49,7 @@ def test_agents_begin_the_same_daily_note_on_both_sides(a, b, converge):
     ("ours", "theirs", "both"),
     [
         ("- x\n- p\n", "- x\n- q\n", "- x\n- p\n- q\n"),
+        ("x\n", "x\ny\n", "x\ny\n"),
         ("\nOne.\n", "\nTwo.\n", "\nOne.\n\nTwo.\n"),
         ("- x\n  p\n", "- x\n  q\n", "- x\n  p\n- x\n  q\n"),
     ],
