@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import threading
 import time
 from typing import TYPE_CHECKING, Literal
@@ -158,4 +159,4 @@ class Client:
     def _said(self, words: str) -> str:
         """Another program's words, which may repeat the token."""
         words = words.replace(self._token, "[token]") if self._token else words
-        return " ".join(words.split())[:200].rstrip(".")
+        return " ".join(re.sub(r"^\[Errno -?\d+\]", "", words).split())[:200].rstrip(".")

@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 PULL_SECONDS = 120
 # Other writers wait ten seconds for the home's lock, which is held meanwhile.
-WRITE_SECONDS = 8
+WRITE_SECONDS = 6
+# For a small question, whose answer shows whether the server is there at all.
 HEALTH_SECONDS = 2
 _SEARCH_REST_SECONDS = 30
 _JUST_NOW = 1
@@ -48,17 +49,26 @@ class Remote:
 
     def _failed(self, failure: Failure, began: float) -> Offline:
         self._pulled, now, old = 0, time.time(), self._server.status
-        self._server.status = Status(
-            failure.state, str(failure), now, now - began, old.failures + 1, old.search_rests
+        self._server.status = old._replace(
+            state=failure.state,
+            why=str(failure),
+            asked=now,
+            took=now - began,
+            failures=old.failures + 1,
         )
         return Offline(f"{self._server.name} {failure}.")
 
-    def pull(self, seconds: float = PULL_SECONDS, *, may_be_empty: bool = False) -> None:
-        """Make the copy equal to the server, or leave it as it is and raise `Offline`."""
+    def pull(self, seconds: float | None = None, *, may_be_empty: bool = False) -> None:
+        """Make the copy equal to the server, or leave it as it is and raise `Offline`.
+
+        `seconds` is given when someone is waiting.
+        """
         load_library()
+        first = min(seconds, HEALTH_SECONDS) if seconds else WRITE_SECONDS
+        seconds = seconds or PULL_SECONDS
         server, began, generation = self._server, time.time(), self._copy.generation()
         try:
-            with self._asking(min(seconds, HEALTH_SECONDS)) as api:
+            with self._asking(first) as api:
                 weakness = api.weakness()
                 api.client.allow(round(max(seconds - (time.time() - began), 0), 1))
                 listing = api.listing()
@@ -78,10 +88,9 @@ class Remote:
             raise self._failed(Failure(f"cannot be copied: {explain(error)}"), began) from None
         if listing.unreadable:
             weakness = f"holds {count(listing.unreadable, 'record')} that memtui cannot read"
-        now, rests = time.time(), server.status.search_rests
-        server.status = Status(
-            "degraded" if weakness else "healthy", weakness, now, now - began, 0, rests
-        )
+        state, took = "degraded" if weakness else "healthy", time.time() - began
+        rests = server.status.search_rests
+        server.status = Status(state, weakness, began + took, took, took, 0, rests)
 
     def _doubt_deletions(self, api: Api, listing: Listing, may_be_empty: bool) -> None:
         """A server that has lost its storage, or lists badly, must not empty the copy."""
@@ -93,10 +102,14 @@ class Remote:
         if any(readable(sample, lambda it: api.get(str(it)))):
             raise incomplete()
 
+    def pull_awaited(self) -> None:
+        """A large server is given the time that its listing is known to need."""
+        self.pull(max(WRITE_SECONDS, 3 * self._server.status.listing_took))
+
     def _pull_unless_fresh(self) -> None:
         with self._copy.held(WRITE_SECONDS):
             if time.monotonic() > self._pulled + _JUST_NOW:
-                self.pull(max(WRITE_SECONDS, 3 * self._server.status.took * self._is_up))
+                self.pull_awaited()
 
     @property
     def _is_up(self) -> bool:
@@ -128,18 +141,18 @@ class Remote:
                 with self._asking(WRITE_SECONDS) as api:
                     self._send(api, path, before, after)
             except Failure as failure:
-                self._settle(path, after, failure, began)
+                self._settle(path, (before, after), failure, began)
 
     def _compare(self, path: str, before: bytes) -> None:
         """Neither server checks versions, so this is as close to the write as a check can be."""
         began = time.time()
         try:
-            with self._asking(WRITE_SECONDS) as api:
+            with self._asking(HEALTH_SECONDS) as api:
                 record = api.get(self._copy.ids[path]) if path in self._copy.ids else None
         except Failure as failure:
             raise Offline(f"{self._failed(failure, began)} Nothing was written.") from None
         if not record or rendered(record, links_in(before)) != before:
-            self.pull(WRITE_SECONDS)
+            self.pull_awaited()
             if self._copy.data(path) == before:
                 raise Offline(f"{self._server.name} gives two answers for {path}; try again.")
             raise Moved
@@ -164,16 +177,21 @@ class Remote:
                 api.relate(Relation(known[source], target, link.type, link.strength))
         self._copy.put(path, record_id, after)
 
-    def _settle(self, path: str, after: bytes | None, failure: Failure, began: float) -> None:
+    def _settle(
+        self, path: str, sides: tuple[bytes | None, bytes | None], failure: Failure, began: float
+    ) -> None:
         """A write that seemed to fail may have been made, so the server is asked."""
-        error = self._failed(failure, began)
+        (before, after), error = sides, self._failed(failure, began)
         try:
-            self.pull(WRITE_SECONDS)
+            self.pull_awaited()
         except Offline:
             in_doubt = not (isinstance(failure, Unreachable) or 0 < failure.status < 500)
         else:
             if self._copy.data(path) == after:
                 return
+            if self._copy.data(path) != before:
+                ref = ref_of(self._server.name, path)
+                raise Offline(f"{error} Look at {ref}: it has changed, but not quite as asked.")
             in_doubt, self._pulled = isinstance(failure, Unanswered), 0
         if in_doubt:
             raise Unconfirmed(

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from ..catalog import Catalog
 
 SEARCH_SECONDS = 1
-# How long a command waits for a stale copy. An agent's hook has three seconds in all.
-_PERSON_SECONDS, _AGENT_SECONDS = 8, 1.5
+# A hook has three seconds in all, so it leaves a slow server's copy to other processes.
+_AGENT_SECONDS = 1.5
 _LEAST_REST, _LONGEST_BACKOFF = 3, 30
 _TICK = 0.5
 _HITS = 8
@@ -53,11 +53,14 @@ class Servers:
         """Pull each stale copy. A command waits for that only once, and not for long."""
         if time.monotonic() < self._no_wait_until:
             return
-        seconds = _AGENT_SECONDS if self._catalog.agent else _PERSON_SECONDS
         stale = [it for it in self._visible if it.status.is_due() or _is_lost(it)]
-        pulls = [_start(lambda it=it: it.remote.pull(seconds)) for it in stale]
-        # The rest is for writing the copy, which goes on from where it was if it is cut short.
-        _wait(pulls, time.monotonic() + 1.5 * seconds)
+        if self._catalog.agent:
+            quick = [it for it in stale if it.status.listing_took < _AGENT_SECONDS / 2]
+            pulls = [_start(lambda it=it: it.remote.pull(_AGENT_SECONDS)) for it in quick]
+            _wait(pulls, time.monotonic() + _AGENT_SECONDS + 0.5)
+        else:
+            for pull in [_start(lambda it=it: it.remote.pull_awaited()) for it in stale]:
+                pull.join()
         self._skip_pulls(_LEAST_REST)
 
     def _skip_pulls(self, seconds: float) -> None:

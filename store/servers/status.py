@@ -17,9 +17,11 @@ class Status(NamedTuple):
     state: "State" = "offline"
     # Why it is not healthy, in words that follow its name.
     why: str = "has not been reached yet"
-    # When it was last asked for its memories, how long that took, and how often it has failed.
+    # When it was last asked for its memories, and how long that took.
     asked: float = 0
     took: float = 0
+    # How long its last good listing took, and how often it has failed since.
+    listing_took: float = 0
     failures: int = 0
     # Until when recall leaves out its search, which was too slow.
     search_rests: float = 0

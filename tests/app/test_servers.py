@@ -21,7 +21,7 @@ async def test_the_footer_follows_a_server_through_an_outage(launch, team):
         await app.until("team ○ offline 1")
         assert "Orders live in PostgreSQL." in app.text
         await app.press("!")
-        assert "Its last copy is shown" in " ".join(app.text.replace("│", "").split())
+        assert "team is offline: Connection refused" in app.text
         await app.press("<escape>")
         team.qdrant = False
         team.add("Releases go out on Tuesdays.")
