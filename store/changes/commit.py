@@ -190,8 +190,10 @@ class Committer:
         for step in folders.values():
             check_online(self._catalog, known[location_of(step.ref)])
             known[location_of(step.ref)].clean_up(path_of(step.ref))
+        # A location that was detached meanwhile can confirm nothing, so a proposal keeps waiting.
+        unconfirmed = len(steps) < len(written) and self._history.decided_texts(number)
         # Steps run in order, so the change is whole if and only if its last one landed.
-        if all(_landed(step, self._current(step.ref)) for step in steps[-1:]):
+        if not unconfirmed and all(_landed(step, self._current(step.ref)) for step in steps[-1:]):
             self._history.finish(number)
         else:
             self._roll_back(number, steps)

@@ -45,7 +45,7 @@ class AgentMemory(Api):
     after_rewrite = (
         "agentmemory keeps the old text as an earlier version, which its own search still finds."
     )
-    after_forget = "agentmemory keeps any earlier versions of a forgotten memory."
+    after_forget = "agentmemory keeps any earlier versions, and its own search may find them."
 
     @staticmethod
     def fitted(record: Record) -> Record:

@@ -91,6 +91,14 @@ def test_a_change_by_another_client_can_be_reverted(fake, attach, store, pull):
     assert (fake.texts(), store.outside.waiting()) == (["Release on Tuesdays."], [])
 
 
+def test_a_memory_that_agentmemory_retires_shows_as_deleted(agentmemory, attach, store, pull):
+    known = agentmemory.add("Release on Tuesdays.")
+    attach(agentmemory)
+    agentmemory.memories[known]["isLatest"] = False
+    assert pull().memories == 0
+    assert [change.kind for change in store.outside.waiting()] == ["deleted"]
+
+
 def empties(body):
     body.update(nodes=[], memories=[], total=0, stats={"total_nodes": 0})
 

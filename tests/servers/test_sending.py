@@ -134,6 +134,15 @@ def test_an_auto_store_in_doubt_is_queued_and_closes_itself(fake, attach, store,
     assert fake.texts() == [FACT]
 
 
+def test_detaching_confirms_nothing(automem, attach, store, agent):
+    attach(automem, send=True)
+    automem.fail(automem.CREATE, acts_and_dies)
+    number = agent.write(Create(FACT, type="Decision")).id
+    store.settings.detach("team")
+    store.write(Create("Any write settles it."))
+    assert (store.inbox.is_waiting(number), store.history.unfinished()) == (True, [])
+
+
 def test_a_write_that_arrives_late_is_not_made_again(fake, attach, store, agent, impatient):
     attach(fake, send=True)
     number, delayed = agent.write(Create(FACT)).id, []

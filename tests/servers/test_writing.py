@@ -117,6 +117,26 @@ def test_moving_merging_and_cleanup(fake, attach, store, write, put):
     assert "cannot rename" in store.write(Rename("team:pnpm", "other")).reasons[0]
 
 
+def test_redacting_a_secret_says_what_the_server_keeps(fake, attach, store, memtui):
+    fake.add("The deploy key is AKIA" + "Q3EGRZ7XK2MNB5TD.")
+    attach(fake)
+    done = memtui("cleanup", "--kind", "secret", "--fix", "--yes")
+    assert "the old text" in done.stdout + done.stderr
+    assert "Q3EGRZ" not in fake.texts()[0]
+
+
+def test_linked_memories_are_imported_with_their_links(fake, attach, memtui, tmp_path, pull, store):
+    (notes := tmp_path / "notes").mkdir()
+    for name, other in ("ab", "ba"):
+        link = f"links: [{{to: {other}, type: CONTRADICTS}}]"
+        (notes / f"{name}.md").write_text(f"---\n{link}\n---\nNote {name} holds.")
+    attach(fake)
+    assert memtui("import", notes, "--into", "team", "--yes").returncode == 0
+    pull()
+    assert (len(fake.links()), store.outside.waiting()) == (2, [])
+    assert (store.undo().status, fake.texts()) == ("stored", [])
+
+
 def test_purge_says_what_it_cannot_reach(fake, attach, store, home):
     ref = f"team:{fake.add('The codename is Wombatberry.')}"
     attach(fake)
