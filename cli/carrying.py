@@ -74,7 +74,7 @@ def _amount(memories: int, links: int) -> str:
 def export(call: Call) -> None:
     """Write the memories as JSON Lines, which `import` reads back exactly.
 
-    Whatever cannot be exported is named on stderr. History and the Inbox stay behind.
+    Whatever cannot be exported is named on stderr. The history stays behind.
 
       memtui export ~/backups/memories.jsonl
     """

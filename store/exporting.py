@@ -14,6 +14,7 @@ from .locations import Location, Offline, Stored
 from .locations.swap import write_file
 from .phrases import count, some
 from .refs import HOME, SIDE_LINKS, SUFFIXES, location_of, ref_of
+from .servers.location import Server
 
 FORMAT, VERSION = "memtui", 1
 # The most that an import reads.
@@ -34,6 +35,8 @@ class Export:
 
     def __init__(self, catalog: Catalog, names: Sequence[str] | None) -> None:
         catalog.reload_config()
+        if catalog.config.has_servers:
+            catalog.refresh()  # asks them
         self._catalog = catalog
         self.memories = self.links = 0
         # What could not be exported, and why.
@@ -92,6 +95,8 @@ class Export:
                 record["base64"] = b64encode(stored.data).decode()
             self.memories += 1
             yield record
+        if isinstance(location, Server) and (why := location.status.why):
+            self.notes.append(f"{location.name} {why}. This is memtui's last copy of it.")
         for problem in location.skipped:
             what, _, why = problem.rpartition(": ")
             self.omitted[what] = why

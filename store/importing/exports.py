@@ -12,7 +12,7 @@ from ..changes.moving import with_paths
 from ..changes.naming import free_name, is_standing, ref_in, usable_name
 from ..documents.document import PROJECT_TAG, Document
 from ..documents.entries import comparable
-from ..documents.header_edit import with_item, with_link_targets, with_value
+from ..documents.header_edit import with_item, with_link_targets, with_value, without_items
 from ..documents.links import WrittenLink, typed_links
 from ..documents.normal import normalized
 from ..documents.side_links import SideLink
@@ -122,7 +122,7 @@ class _Planner:
         self._batch, self._workspace, self._files = batch, batch.workspace, files
         # Where each exported memory is, and the files that this import writes whole.
         self._refs: dict[str, str] = {}
-        self._written: dict[str, str] = {}
+        self._written: dict[str, Document] = {}
         # Twins within the export are both kept, so only a memory from elsewhere makes one a repeat.
         own = {self._place_of(it.document.ref) for it in files.values()}
         self._holders = {
@@ -140,8 +140,7 @@ class _Planner:
                 batch.report.imported[label] = self._add(file)
         self._relink()
         self._add_links(links)
-        texts = ((ref, self._workspace.document(ref)) for ref in self._written)
-        if hiding := [ref for ref, it in texts if _hides_characters(it)]:
+        if hiding := [ref for ref, it in self._written.items() if _hides_characters(it)]:
             self._workspace.notes.append(f"Hidden characters were kept in {some(hiding, 20)}.")
 
     def _place_of(self, ref: str) -> str:
@@ -160,7 +159,7 @@ class _Planner:
             self._refs[source.ref] = holder
             raise Refused(f"It is already in {holder}.")
         batch.refuse_if_removed(*key)
-        if not batch.revive and self._was_here(ref, source.version):
+        if (there is not None or not batch.revive) and self._was_here(ref, source.version):
             raise Refused("You have changed, renamed or forgotten it since the export.")
         if source.entries and all(batch.is_declined(it.text) for it in source.entries):
             raise Refused(FORGOTTEN)
@@ -214,13 +213,16 @@ class _Planner:
         unscoped = file.project and not (target.project or source.project or source.problem)
         if unscoped and target.layout.has_tags:
             data = with_item(data.decode(), "tags", PROJECT_TAG + file.project).encode()
+        # A server can take a link only once both of its ends are there.
+        if target.url and not source.problem:
+            data = without_items(data.decode(), "links", lambda _: True).encode()
         workspace.put(ref, data)
         workspace.check_owners()
         if not workspace.is_new(ref):
             workspace.notes.append(f"{ref} now has the newer export's text.")
         self._paths |= {self._path_key(it): False for it in _folders_above(path_of(ref))}
         self._paths[self._path_key(path_of(ref))] = True
-        self._written[ref] = source.ref
+        self._written[ref] = source
         if file.modified:
             self._batch.dates[ref] = file.modified
 
@@ -250,14 +252,15 @@ class _Planner:
             raise Refused(FORGOTTEN if new else f"It is already in {ref}.")
         for entry in wanted:
             adding.append(self._workspace, Append(ref, entry), stated=False)
+        self._workspace.notes.append(f"{ref} was here already, and gained only the new entries.")
         return ref
 
     def _relink(self) -> None:
         """Make links follow the memories that could not keep their refs."""
         moved = {old: new for old, new in self._refs.items() if old != new}
-        for ref, origin in self._written.items() if moved else ():
+        for ref, source in self._written.items() if moved else ():
 
-            def find(link: WrittenLink, origin: str = origin) -> str | None:
+            def find(link: WrittenLink, origin: str = source.ref) -> str | None:
                 beside = posixpath.normpath(posixpath.join(folder_of(origin), link.target))
                 return moved.get(ref_of(location_of(origin), beside))
 
@@ -268,16 +271,22 @@ class _Planner:
                 with suppress(Refused):  # a broken header is left as it is
                     relinked = with_link_targets(relinked, moved)
             self._workspace.put(ref, relinked)
+        if self._batch.target.url:
+            typed = {ref: typed_links(it.header) for ref, it in self._written.items()}
+            self._batch.add_links({ref: [*map(self._followed, it)] for ref, it in typed.items()})
+
+    def _followed(self, link: WrittenLink) -> WrittenLink:
+        return link._replace(target=self._refs.get(link.target, link.target))
 
     def _add_links(self, links: list[SideLink]) -> None:
         batch, wanted = self._batch, list[SideLink]()
         for source, link in links:
             key = (source, link.type, link.target)
-            ends = [self._refs.get(it, it) for it in (source, link.target)]
+            source, link = self._refs.get(source, source), self._followed(link)
             # One that the person has removed stays away.
-            if not batch.is_marked(*key) or any(it in self._written for it in ends):
-                wanted.append((ends[0], link._replace(target=ends[1])))
-                batch.mark(ends[0], *key)
+            if not batch.is_marked(*key) or source in self._written or link.target in self._written:
+                wanted.append((source, link))
+                batch.mark(source, *key)
         batch.add_side_links(wanted)
 
 

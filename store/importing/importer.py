@@ -10,7 +10,6 @@ from ..changes.listing import add_to_index
 from ..changes.plan import Plan
 from ..changes.staging import Staging
 from ..errors import FAILURES, Refused
-from ..locations import Folder
 from ..outcome import Outcome
 from ..phrases import count, some
 from ..refs import name_key, path_of, stem_of
@@ -37,6 +36,8 @@ class Import:
         store.require_person("import")
         store.location_for(f"{into}:")
         self._store, self._into, self._revive = store, into, revive
+        if store.config.has_servers:
+            store.refresh()  # asks them
         self._source: Source
         if folder := find_folder(store, source, layout, into):
             self._source = FolderSource(folder, allow_secrets=allow_secrets)
@@ -107,7 +108,7 @@ class Import:
     def _commit(self, batch: Batch, commit: Commit | None, staging: Staging) -> Batch:
         if commit:
             batch.report.outcome = self._store.writer.commit(replace(commit, staging=staging))
-        for ref, date in batch.dates.items() if isinstance(batch.target, Folder) else ():
+        for ref, date in batch.dates.items() if not batch.target.url else ():
             with suppress(OSError, OverflowError):
                 os.utime(batch.target.full_path(path_of(ref)), (date, date))
         return batch

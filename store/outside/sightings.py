@@ -18,7 +18,8 @@ Sighting = tuple[str, str | None, str | None, bool]
 # The changes that a person makes with the whole file in view.
 _WHOLE = ("replace", "restore")
 # A step and the sighting that went with it, if any. The blob is what had been seen before.
-_PAST = """FROM steps t JOIN changes c ON c.id = t.change AND c.finished
+# Left to itself, SQLite would read all of a change's steps to find each one.
+_PAST = """FROM steps t INDEXED BY steps_by_ref JOIN changes c ON c.id = t.change AND c.finished
     LEFT JOIN sightings s ON s.change = t.change AND s.ref = t.ref
     LEFT JOIN blobs ON blobs.version = s.before"""
 

@@ -177,7 +177,7 @@ def test_a_repeat_leaves_the_persons_work_alone(store, other, put, files, bring,
     before = files(here)
     assert len(bring(here, data).skipped) == 4
     assert files(here) == before
-    assert "forgotten" in bring(here, data, revive=True).imported
+    assert [*bring(here, data, revive=True).imported] == ["forgotten"]
 
 
 def test_a_removed_link_stays_away(store, other, notes, bring):
