@@ -5,9 +5,9 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Container
 
 from ..desk import Desk
+from ..widgets.canvas import Holder
 from ..widgets.reader import Line, Page, Reader, page_of
 from ..widgets.rows import Row, Rows
 
@@ -33,7 +33,7 @@ def notice(key: str, title: str, *paragraphs: str | tuple[str, str]) -> Page:
     return page_of(key, "", lines)
 
 
-class Pane(Container):
+class Pane(Holder):
     LABEL: ClassVar[str]
     ROOMY: ClassVar[bool] = True
 
@@ -47,7 +47,7 @@ class Pane(Container):
         self._showing = 0
 
     def compose(self) -> ComposeResult:
-        with Container(id="list"):
+        with Holder(id="list"):
             yield self.rows
         yield self.reader
 

@@ -9,6 +9,8 @@ from functools import lru_cache
 
 from rich.segment import Segment
 from textual import events
+from textual.containers import Container
+from textual.filter import ANSIToTruecolor
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
@@ -31,6 +33,13 @@ def filled(runs: Iterable[Run], width: int, fill: str = "") -> Painted:
 def _strip(dark: bool, line: Painted, width: int) -> Strip:
     segments = [Segment(text, style_of(dark, ink)) for text, ink in line if text]
     return Strip(segments).adjust_cell_length(width, style_of(dark, ""))
+
+
+class Holder(Container):
+    """Only lays widgets out. A plain container is drawn beneath them anew in every frame."""
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        return []
 
 
 class Canvas(Widget):
@@ -56,7 +65,9 @@ class Canvas(Widget):
         size = self.size
         if size != self._painted_size:
             self._painted, self._painted_size = self.paint(*size), size
-        dark, filters = self.app.current_theme.dark, self.get_line_filters()  # pyright: ignore[reportUnknownMemberType]
+        dark = self.app.current_theme.dark
+        # Every ink is a true colour already.
+        filters = [it for it in self.get_line_filters() if not isinstance(it, ANSIToTruecolor)]
         strips: list[Strip] = []
         for y in crop.line_range:
             strip = _strip(dark, self._painted[y] if y < len(self._painted) else (), size.width)
