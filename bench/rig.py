@@ -20,7 +20,7 @@ MEMTUI = str(Path(sys.executable).with_name("memtui"))
 
 
 class Rig:
-    def __init__(self, scratch: Path, size: int):
+    def __init__(self, scratch: Path, size: int, *, empty=False):
         self.scratch, self.size = scratch, size
         # No --home and no MEMTUI_HOME: finding the default home is part of what users wait for.
         self.environment = {
@@ -40,7 +40,7 @@ class Rig:
         self.runs = 5 if self.large else 11
         # A key has had its whole effect once nothing has been painted for this long.
         self.quiet = 0.3 if self.large else 0.12
-        if not self.home.exists():
+        if not (empty or self.home.exists()):
             build_home(self.home, size)
 
     @cached_property

@@ -11,7 +11,18 @@ from report import HEADING
 from rig import Rig
 
 # The modules of `rows`. Those that leave the home least like a new one come last.
-ROWS = ["index", "search", "rival", "app", "tools", "commands", "locations", "long", "inbox"]
+ROWS = [
+    "index",
+    "search",
+    "rival",
+    "app",
+    "tools",
+    "commands",
+    "carrying",
+    "locations",
+    "long",
+    "inbox",
+]
 
 
 def main():

@@ -12,6 +12,8 @@ from .refs import HOME, SIDE_LINKS, ref_of
 
 # How often the queue, the settings and the presence of each folder are looked at.
 _POLL_MS = 100
+# How often events are collected. Waking up is most of what an idle app does.
+_STEP_MS = 50
 # The system drops events in a burst, so a large one is followed by a full scan.
 _BURST = 500
 # Some changes send no event: those on network drives, or behind a symlink.
@@ -95,7 +97,7 @@ class Watcher:
             *(root for root, _ in roots) if roots else [self._catalog.home.root],
             watch_filter=None,
             debounce=200,
-            step=20,
+            step=_STEP_MS,
             rust_timeout=_POLL_MS,
             yield_on_timeout=True,
             stop_event=self._stop,

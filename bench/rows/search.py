@@ -60,6 +60,10 @@ def run(rig):
     compare_with_stat(rig, "`memtui search`", search)
     if RIPGREP:
         rig.compare("`memtui search`", search, "ripgrep", partial(ripgrep_seconds, rig))
-    compare_with_stat(rig, "Start-up hook", partial(start_seconds, rig))
+    first = start_seconds(rig)
+    rig.report("Start-up hook, the first in a project", first, "stat only", rig.stat_only())
+    for _ in range(rig.size // 10_000):
+        start_seconds(rig)  # each screens some more of the project's memories, until all are
     prompt = partial(prompt_seconds, rig, own_memories(rig))
     compare_with_stat(rig, "Prompt hook that recalls", prompt)
+    compare_with_stat(rig, "Start-up hook", partial(start_seconds, rig))

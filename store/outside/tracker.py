@@ -42,7 +42,8 @@ class Tracker:
         if _sighted_device(self._catalog, location) is None:
             # A server's first copy may have come after the scan.
             copied = [ref_of(location.name, it) for it in location.scan()] if location.url else []
-            self._take_baseline(location, copied or list(indexed))
+            # In order, so that each batch writes to few pages.
+            self._take_baseline(location, sorted(copied or indexed))
         seen = dict(self._state.rows(sql.format("seen"), [location.name]))
         listed = self._state.column("SELECT ref FROM outside WHERE location = ?", [location.name])
         self._compare(location, {ref for ref, _ in indexed.items() ^ seen.items()} | {*listed})
