@@ -150,7 +150,8 @@ class Workspace:
             for take_back in reversed(log):
                 take_back()
             self.origins, self.notes = origins, self.notes[:notes]
-            self.next_numbers.clear()
+            if log:  # a name may be free again
+                self.next_numbers.clear()
             raise
         else:
             if outer is not None:

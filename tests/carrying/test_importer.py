@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from memtui.store import Store
-from memtui.store.changes import staging
+from memtui.store.changes import naming, staging
 from memtui.store.changes.kinds import Create, Link
 
 NODES = [{"id": it, "content": f"Feed the {it}"} for it in ("cat", "dog", "hen", "ewe")]
@@ -78,6 +78,14 @@ def test_a_file_system_without_hard_links(store, files, bring, monkeypatch):
 
     monkeypatch.setattr(os, "link", refuse)
     assert len(bring(store, SNAPSHOT).imported) == len(files(store)) == 4
+
+
+def test_skips_between_namesakes_do_not_restart_the_numbering(store, bring, monkeypatch):
+    real, asked = naming.name_holder, []
+    monkeypatch.setattr(naming, "name_holder", lambda *it: asked.append(it) or real(*it))
+    nodes = [{"id": str(n), "content": f"Build {n // 2} passed"} for n in range(100)]
+    assert len(bring(store, {"nodes": nodes, "edges": []}, dry_run=True).imported) == 50
+    assert len(asked) < 150
 
 
 def test_it_asks_first(memtui, store, files):
