@@ -46,6 +46,9 @@ class Session:
             assert self._store
             self._store.refresh()
         scanner()
+        with suppress(*FAILURES):
+            if self._store and self._store.meaning.load():
+                self._store.meaning.build(gently=True)
 
 
 def _bound(session: Session, method: Callable[..., str]) -> Callable[..., str]:

@@ -68,6 +68,11 @@ def cleanup(call: Call) -> int | None:
             call.confirm(f"Dismiss {count(len(found), 'finding')}?")
         return output.report(cleaner.dismiss(found), as_json=args.json)
     if args.fix and found:
+        if not args.ids and (guesses := sum(it.is_guess for it in found)):
+            found = [it for it in found if not it.is_guess]
+            output.message(f"Left out: {count(guesses, 'likely rewording')}. Fix each by its ID.")
+            if not found:
+                return output.report(Outcome("duplicate"), as_json=args.json)
         fixable = [it for it in found if args.choose <= len(it.fixes)]
         # A finding that was named is never passed over; asking for its fix says why it has none.
         for finding in found if args.ids or not fixable else ():

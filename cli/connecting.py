@@ -8,26 +8,33 @@ from ..store.visible import one_line, visible
 from . import output
 from .parsing import Call, argument, command
 
-_HOST = argument(
-    "host", metavar="HOST", choices=("pi", "claude", "codex", "cursor"), help="%(choices)s"
-)
+_HOSTS = ("pi", "claude", "codex", "cursor")
 
 
 @command(
     "setup",
-    _HOST,
-    argument("--remove", action="store_true", help="take memtui out of the host's settings"),
+    argument("host", metavar="WHAT", choices=(*_HOSTS, "semantic"), help="%(choices)s"),
+    argument("--remove", action="store_true", help="undo the set-up"),
+    argument("--model", metavar="NAME", help="for semantic: a name on the hub, or a folder"),
     argument("--dry-run", action="store_true", help="show the changes, and make none"),
     argument("--no-automem", action="store_true", help="do not offer settings from automem.json"),
 )
 def setup(call: Call) -> None:
-    """Connect an agent: its tools, and recall on every prompt.
+    """Connect an agent, with tools and recall, or add search by meaning.
 
     It shows what it will change and asks first. The rest of the host's settings
     stay as they are, and it is safe to repeat.
 
       memtui setup claude
+
+    `setup semantic` adds search by meaning. It downloads a small model once.
     """
+    if call.args.host == "semantic":
+        from .semantic import set_up_meaning
+
+        return set_up_meaning(call)
+    if call.args.model:
+        call.parser.error("--model is for `setup semantic`")
     from ..agents.hosts import HOSTS, plan_setup
     from ..agents.settings_files import apply_all
     from ..store.gate.secrets import scanner
@@ -129,7 +136,7 @@ def context(call: Call) -> None:
         output.message("Nothing would be recalled.")
 
 
-@command("hook", _HOST)
+@command("hook", argument("host", metavar="HOST", choices=_HOSTS, help="%(choices)s"))
 def hook(call: Call) -> None:
     """Answer a host's hook, given as JSON on stdin. `setup` installs it.
 

@@ -91,14 +91,17 @@ def _last_sync(store: Store) -> dict[str, Any]:
     "status", argument("--short", action="store_true", help="one line, for a prompt or status bar")
 )
 def status(call: Call) -> None:
-    """Report health, counts, the gate's mode and the last sync."""
+    """Report health, counts, the gate's mode, the kind of search and the last sync."""
     health, home = call.store.health(), call.store.home.root
+    meaning = call.store.meaning
+    if not call.args.short:
+        meaning.load()
     sync = {} if call.args.short and not call.args.json else _last_sync(call.store)
     if call.args.json:
         locations = [location._asdict() for location in health.locations]
-        output.print_json(
-            {**health._asdict(), "locations": locations, "home": home, "sync": sync or None}
-        )
+        search = meaning.kind()._asdict()
+        more = {"locations": locations, "home": home, "sync": sync or None, "search": search}
+        output.print_json(health._asdict() | more)
         return
     output.lines([str(health)])
     if call.args.short:
@@ -112,7 +115,7 @@ def status(call: Call) -> None:
         when = ago(call.store.clock() - sync["time"]) if sync["time"] else "never"
         notes.append(f"last sync: {when}" + f", with {sync['remote']}" * bool(sync["remote"]))
         notes += [f"! The latest sync stopped: {sync['problem']}"] * bool(sync["problem"])
-    output.lines(map(one_line, [*notes, f"home: {home}"]))
+    output.lines(map(one_line, [*notes, f"search: {meaning.kind()}", f"home: {home}"]))
 
 
 def _setting_names(call: Call, _: str) -> list[str]:

@@ -26,6 +26,7 @@ from .state import open_state
 
 if TYPE_CHECKING:
     from .links import LinkGraph
+    from .meaning.meaning import Meaning
     from .memory import Memory
     from .sentry import Sentry
 
@@ -186,11 +187,15 @@ class Catalog:
     def find(
         self, query: str, limit: int | None = None, sort: str | None = None, *, narrow: bool = False
     ) -> Found:
-        """Refs only, so that a long list costs little. Ranked, unless `sort` is given."""
+        """Refs only, so that a long list costs little. Ranked, unless `sort` is given.
+
+        A `narrow` search is quick enough for each keystroke: it goes by words alone.
+        """
         self.refresh()
         parsed = parse_query(query)
         most = -1 if limit is None else max(0, min(limit, 1 << 31))
-        return self.healing(lambda: self.finder().find(parsed, most, sort, narrow=narrow))
+        found = self.healing(lambda: self.finder().find(parsed, most, sort, narrow=narrow))
+        return found if narrow or sort else self.meaning.blend(query, found, most)
 
     def finder(self, scope: Scope = EVERYTHING) -> Finder:
         return Finder(self.index.db, self.hidden_locations, scope)
@@ -273,6 +278,12 @@ class Catalog:
         from .memory import read_memory
 
         return read_memory(self, self.resolve(address))
+
+    @cached_property
+    def meaning(self) -> "Meaning":
+        from .meaning.meaning import Meaning
+
+        return Meaning(self)
 
     @cached_property
     def links(self) -> "LinkGraph":

@@ -43,7 +43,8 @@ class Settings:
         config = self._catalog.config
         tables = {
             name: getattr(config, name)._asdict()
-            for name in ("gate", "recall", "home", "discovery", "history", "cleanup", "app")
+            for name in config._fields
+            if name not in ("locations", "projects")
         }
         tables |= {f"locations.{name}": it._asdict() for name, it in config.locations.items()}
         tables |= {f"projects.{name}": it._asdict() for name, it in config.projects.items()}

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 from memtui.store import Store
@@ -21,6 +22,13 @@ settings.load_profile("quick")
 
 CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
 KEPT_VARIABLES = ("PATH", "LANG", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST")
+# What a client needs to reach the model hub from this machine.
+HUB_VARIABLES = {
+    name: value
+    for name, value in os.environ.items()
+    if name.upper().startswith(("HF_HUB_", "HF_ENDPOINT", "SSL_"))
+    or name.upper().endswith("_PROXY")
+}
 
 
 @pytest.fixture(scope="session")
@@ -28,6 +36,28 @@ def scanner_cache(tmp_path_factory):
     """Compiling the secret rules takes seconds, so every test process shares one copy."""
     base = tmp_path_factory.getbasetemp()
     return (base.parent if base.name.startswith("popen") else base) / "scanner-rules"
+
+
+@pytest.fixture(scope="session")
+def model_folder(scanner_cache):
+    """The default model, fetched once by the real command. The hub is reached as the user would."""
+    home = scanner_cache.with_name("model-home")
+    with FileLock(f"{home}.lock"):
+        if not (home / "model").exists():
+            environment = {**HUB_VARIABLES, "HOME": str(home / "user"), "MEMTUI_HOME": str(home)}
+            command = [sys.executable, "-m", "memtui.cli", "setup", "semantic", "--yes"]
+            done = subprocess.run(command, env=environment, capture_output=True, text=True)
+            if "Cannot download" in done.stderr:
+                pytest.skip(done.stderr)
+            assert done.returncode == 0, done.stderr
+    return home / "model"
+
+
+@pytest.fixture
+def meaning(store, model_folder):
+    """Turn search by meaning on."""
+    store.meaning.install(str(model_folder), store.settings)
+    return store.meaning
 
 
 @pytest.fixture(autouse=True)

@@ -24,6 +24,7 @@ from ..store.state import count_outside, count_waiting
 from ..store.visible import visible
 from .desk import Desk
 from .keys import KeyQueue
+from .meaning import keep_up
 from .panes.agents import AgentsPane, HostState
 from .panes.cleanup import CleanupPane
 from .panes.history import HistoryPane
@@ -190,6 +191,8 @@ class MemtuiApp(App[None]):
         self.tab_bar.counts |= {"Inbox": health.waiting, "Memories": health.memories}
         self.tab_bar.redraw()
         self.health_bar.redraw()
+        if scanned and await self.desk.read(lambda: self.store.meaning.on):
+            self.desk.start(lambda: keep_up(self.desk), replacing="vectors", background=True)
         # What changed while memtui was closed is known only after the first scan.
         if (
             settling

@@ -32,6 +32,7 @@ class Desk:
         # One thread, so that writes land in the order of the keys that asked for them.
         self._writer = ThreadPoolExecutor(1, "memtui-write")
         self._scanner = ThreadPoolExecutor(1, "memtui-scan")
+        self._model = ThreadPoolExecutor(1, "memtui-meaning")
         self._background: set[Worker[None]] = set()
         self.closing = False
         self.just_purged = False
@@ -41,6 +42,7 @@ class Desk:
     def close(self) -> None:
         self.closing = True
         self._scanner.shutdown(cancel_futures=True)
+        self._model.shutdown(cancel_futures=True)
         self._reader.shutdown(cancel_futures=True)
         self._writer.shutdown()
 
@@ -91,6 +93,10 @@ class Desk:
     async def at_length(self, work: Callable[[], T]) -> T:
         """A read that takes seconds, and so must not hold up the others."""
         return await self._on(self._scanner, work)
+
+    async def with_model(self, work: Callable[[], T]) -> T:
+        """Work for search by meaning, which typing must never wait for."""
+        return await self._on(self._model, work)
 
     async def _on(self, thread: ThreadPoolExecutor, work: Callable[[], T]) -> T:
         # Shielded, so that a write which was asked for lands even if the person quits at once.

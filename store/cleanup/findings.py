@@ -53,6 +53,8 @@ class Finding:
     detail: str = ""
     # Values to erase from the history too, which cannot be undone.
     secrets: Sequence[str] = field(default=(), repr=False)
+    # Whether only a model thinks so. Then it is fixed only when the person names it.
+    is_guess: bool = False
 
     @property
     def refs(self) -> list[str]:

@@ -136,6 +136,16 @@ def keep_entries_once(
         keep_one(workspace, keeper, emptied)
 
 
+def keep_wording(
+    workspace: Workspace, keeper: str, kept_key: int, other: str, dropped_key: int
+) -> None:
+    _require(workspace, keeper, {kept_key})
+    if keeper != other and _holds_only(workspace, other, {dropped_key}):
+        keep_one(workspace, keeper, [other])
+    else:
+        _drop(workspace, other, [it for it in _claims(workspace, other) if it.key == dropped_key])
+
+
 def overrule(
     workspace: Workspace, winner: str, winning_key: int, loser: str, losing_key: int
 ) -> None:

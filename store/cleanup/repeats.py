@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from ..changes.plan import Workspace
 from ..documents.document import Document
@@ -15,7 +16,11 @@ from .claims import claims_in
 from .contradictions import contradictions
 from .findings import Finding, Fix, quoted
 from .overlaps import near_copies
+from .rewordings import rewordings
 from .survey import Survey, holders
+
+if TYPE_CHECKING:
+    from ..meaning.pairs import Pair
 
 _MOST_CHOICES = 6
 _DATED = re.compile(r"\d{4}-\d\d-\d\d")
@@ -64,7 +69,7 @@ class Repeats:
         self._heirs: set[str] = set()
         self._apart: set[tuple[str, ...]] = set()
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self, alike: "Iterable[Pair]") -> Iterator[Finding]:
         """Each step sets aside the memories that it would remove, so no later one uses them."""
         yield from self._set_copies_aside()
         for members in near_copies(self._removable(), self._document_of):
@@ -72,6 +77,7 @@ class Repeats:
         for ref, copies in self._copies.items():
             yield self._copy([self._surveys[ref], *copies])
         yield from self._repeated_entries()
+        yield from rewordings(alike, self._surveys, self._document_of)
         yield from contradictions(list(self._surveys.values()), self._document_of)
 
     def _removable(self) -> list[Survey]:

@@ -7,10 +7,12 @@ from ..catalog import Catalog
 from ..database import marks
 from ..documents.document import Document
 from ..refs import location_of
+from ..search.find import DAILY, Scope
 from .findings import Finding
 from .redaction import secrets_in
 from .repairs import has_fixed_place
 from .repeats import Repeats
+from .rewordings import REWORDED
 from .single import expiry_of, findings_in
 from .stale import stale_findings, superseded
 from .structure import Structure
@@ -32,6 +34,7 @@ class Scanner:
         """Worst first, dismissed ones included."""
         catalog = self._catalog
         catalog.refresh()
+        catalog.meaning.build(progress)
         connection = catalog.index.db.connection
         # One snapshot of the index, whatever is written while the scan runs.
         connection.execute("BEGIN")
@@ -49,10 +52,11 @@ class Scanner:
         passing = successors.keys() | self._expiries.keys()
         current = (it for it in surveys.values() if it.ref not in passing)
         versions = {ref: it.version for ref, it in surveys.items()}
+        alike = catalog.meaning.pairs(Scope(f"NOT {DAILY}"), REWORDED)
         return [
             *(finding for found in self._own.values() for finding in found),
             *self._secrets_in_read_only(),
-            *Repeats(current, document_of).findings(),
+            *Repeats(current, document_of).findings(alike),
             *Structure(catalog, versions, document_of).findings(),
             *stale_findings(catalog, surveys, self._expiries, successors),
         ]

@@ -11,10 +11,13 @@ from ..documents.document import Document
 from ..documents.entries import comparable, fact_of, find_entries
 from ..memory import Memory, find_memory
 from ..refs import is_daily
-from ..search.find import phrase_of
+from ..search.find import Scope, phrase_of
+from ..search.query import parse_query
 from ..search.words import content_terms, stem, words
 
 SIMILAR = 0.6
+# The same for vectors, which find two facts about one tool about 0.5 alike.
+SIMILAR_IN_MEANING = 0.7
 _SHORTLIST = 8
 _COMMON = 200
 _NEGATION = re.compile(
@@ -125,7 +128,30 @@ def most_similar(catalog: Catalog, text: str, ignoring: str = "") -> Similar | N
                 score = likeness(our_terms, their_terms)
                 if score >= SIMILAR and (not best or score > best.score):
                     best = Similar(ref, score, theirs, may_contradict(ours, theirs))
-    return best
+    return best or _reworded(catalog, facts_in(text)[:8], ignoring)
+
+
+def _reworded(catalog: Catalog, facts: list[str], ignoring: str) -> Similar | None:
+    scope = Scope(*catalog.finder().conditions(parse_query("-is:daily")))
+    nearest = catalog.meaning.near([fact_of(it) for it in facts], scope)
+    alike = [
+        (near, ours)
+        for ours, found in zip(facts, nearest, strict=True)
+        for near in found
+        if near.likeness >= SIMILAR_IN_MEANING and near.ref != ignoring
+    ]
+    for near, ours in sorted(alike, key=lambda it: -it[0].likeness):
+        memory = find_memory(catalog, near.ref)
+        if theirs := memory and next((it for it in _passages(memory) if near.is_in(it)), None):
+            return Similar(near.ref, min(near.likeness, 1), theirs, may_contradict(ours, theirs))
+    return None
+
+
+def rewordings(catalog: Catalog, text: str, others: list[str]) -> list[int]:
+    """The positions of those texts that are alike in meaning, most alike first."""
+    scores = catalog.meaning.likenesses(fact_of(text), [fact_of(it) for it in others])
+    alike = (at for at, score in enumerate(scores) if score >= SIMILAR_IN_MEANING)
+    return sorted(alike, key=lambda at: -scores[at])
 
 
 def shortlist(catalog: Catalog, terms: frozenset[str]) -> list[str]:

@@ -16,6 +16,7 @@ from ..gate.likeness import (
     fingerprint,
     likeness,
     may_contradict,
+    rewordings,
     terms_of,
 )
 from ..refs import location_of
@@ -23,6 +24,8 @@ from ..refs import location_of
 _COLUMNS = """id, time, author, ref, change, shown, text, fingerprint, thread, repeats, category,
     caution, reasons"""
 # Rewordings are compared with the latest refusals; exact repeats are found among all of them.
+# Proposals have no stored vectors, so only the latest are compared by meaning.
+_REREAD = 24
 _RECENT_REFUSALS = 5000
 
 
@@ -176,13 +179,14 @@ class Queue:
             return None
         terms = terms_of(text)
         sql = """SELECT ifnull(thread, id), terms, text, ref FROM proposals
-            WHERE waiting AND change ->> 'kind' = ? AND (? = 'create' OR ref = ?)"""
-        scored = (
-            (likeness(terms, theirs.split()), thread, their_text)
-            for thread, theirs, their_text, target in self._state.rows(sql, [kind, kind, ref])
-            if self._is_visible(target)
-        )
+            WHERE waiting AND change ->> 'kind' = ? AND (? = 'create' OR ref = ?) ORDER BY id"""
+        rows = [it for it in self._state.rows(sql, [kind, kind, ref]) if self._is_visible(it[3])]
+        scored = ((likeness(terms, it[1].split()), it[0], it[2]) for it in rows)
         alike = sorted((it for it in scored if it[0] >= SIMILAR), reverse=True)
+        if not alike:
+            latest = rows[-_REREAD:]
+            found = rewordings(self._catalog, text, [it[2] for it in latest])
+            alike = [(0.0, latest[at][0], latest[at][2]) for at in found]
         return next((it[1] for it in alike[:20] if not may_contradict(text, it[2])), None)
 
     def declined(self, mark: str, since: float = 0) -> str | None:
@@ -202,7 +206,17 @@ class Queue:
             alike = any(likeness(ours, terms.split()) >= SIMILAR for ours in wanted)
             if alike and self._is_visible(ref):
                 return _refusal(kind, detail)
-        return next(filter(None, (self.declined(fingerprint(fact)) for fact in facts)), None)
+        exact = next(filter(None, (self.declined(fingerprint(fact)) for fact in facts)), None)
+        return exact or self._rejected_in_other_words(text)
+
+    def _rejected_in_other_words(self, text: str) -> str | None:
+        if not self._catalog.meaning.on:
+            return None
+        sql = """SELECT p.ref, text, detail FROM proposals p JOIN changes c ON c.id = decided_by
+            WHERE kind = 'reject' AND finished AND NOT undone ORDER BY c.id DESC LIMIT ?"""
+        rows = [it for it in self._state.rows(sql, [_REREAD]) if self._is_visible(it[0])]
+        found = rewordings(self._catalog, text, [it[1] for it in rows])
+        return _refusal("reject", rows[found[0]][2]) if found else None
 
 
 def _refusal(kind: str, detail: str) -> str:

@@ -18,7 +18,7 @@ from ..search.find import DAILY, SUPERSEDED, Finder, Scope
 from ..search.query import parse_query
 from .block import Block, Recalled, shortened, size_of
 from .conversation import Conversation, mark_of
-from .relevance import Prompt, passages_of
+from .relevance import Prompt, passages_near, passages_of
 from .screen import SCREENED, Screen
 
 _CANDIDATES = 16
@@ -275,7 +275,18 @@ class _Run:
                 if self._is_wanted_type(memory):
                     scored.setdefault(memory.ref, (match.score, memory, own.passages))
         ranked = sorted(scored.values(), key=lambda it: -it[0])
-        return [it[1:] for it in ranked if it[0] >= _SHARE_OF_BEST * ranked[0][0]]
+        kept = [it for it in ranked if it[0] >= _SHARE_OF_BEST * ranked[0][0]]
+        matches = {it[1].ref: (it[0] / kept[0][0], *it[1:]) for it in kept}
+        scope = Scope(*finder.conditions(parse_query("")))
+        for near in prompt.nearest(self._catalog.meaning, scope, list(matches)):
+            if near.ref in matches:
+                score, memory, passages = matches[near.ref]
+                matches[near.ref] = (score + 2 * near.likeness, memory, passages)
+            elif prompt.is_meant(near) and (memory := self._current(near.ref)):
+                passages = passages_near(memory, near, self._catalog.is_index(memory.ref))
+                if passages and self._is_wanted_type(memory):
+                    matches.setdefault(memory.ref, (2 * near.likeness, memory, passages))
+        return [it[1:] for it in sorted(matches.values(), key=lambda it: -it[0])]
 
     def _neighbours(self, memories: list[Memory]) -> Iterator[tuple[Memory, str]]:
         graph = self._catalog.links

@@ -3,16 +3,20 @@
 import math
 import re
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..documents.document import Document
 from ..documents.entries import HEADING, fact_of
 from ..documents.lines import split_lines
 from ..refs import stem_of
-from ..search.find import Finder, phrase_of
-from ..search.words import fold, is_unspaced
+from ..search.find import Finder, Scope, phrase_of
+from ..search.words import fold, is_unspaced, stem, words
 from .block import shortened
 from .terms import phrases_in, terms_in, worth, worth_of
+
+if TYPE_CHECKING:
+    from ..meaning.meaning import Meaning
+    from ..meaning.ranking import Near
 
 _SHORT_MEMORY = 700
 _LARGE_STORE = 100
@@ -21,6 +25,11 @@ _MOST_SCORED = 2000
 _MOST_TERMS = 120
 _QUERY_TERMS = 24
 _PROMPT_ENDS = 3000
+_MOST_CORRECTED = 6
+_MOST_MEANT = 3
+# About as many characters as the model reads at once.
+_READ = 400
+_CATCH_UP_SECONDS = 0.02
 # A line of an index: a link to a memory, perhaps after a short label, and then its summary.
 _POINTER = re.compile(
     r"\s*(?:(?:[-*+]|\d+[.)])\s+)?(?:[^\[\n:]{1,40}:\W*?)?[*_`]*"
@@ -39,12 +48,15 @@ class Prompt:
         if len(text) > 2 * _PROMPT_ENDS:
             text = f"{text[:_PROMPT_ENDS]} {text[-_PROMPT_ENDS:]}"
         terms = sorted(terms_in(text), key=lambda term: (-len(term), term))[:_MOST_TERMS]
+        self._text, self._memories = text, memories
         self._phrases = phrases_in(text)
         self._rare = max(3, memories // 25)
         # In a large store nearly every word stands somewhere, so one shared word proves less.
         self._leeway = 16 if memories < _LARGE_STORE else 7
         self._common = max(50, min(memories // 10, 1000))
         self._counts = {t: n for t, n in finder.frequencies(terms, self._common).items() if n}
+        if self._counts and len(terms) <= _MOST_CORRECTED:
+            terms = self._corrected(terms, finder)
         self._weights = {
             term: worth(term) * math.log(1 + (memories + 1) / count)
             for term, count in self._counts.items()
@@ -54,6 +66,35 @@ class Prompt:
         # An unknown pair of characters more likely spans two words than is one.
         self._size = sum(worth(t) for t in terms if t in self._counts or not is_unspaced(t[0]))
         self._size += sum(0.3 for t in terms if t not in self._counts and is_unspaced(t[0]))
+
+    def _corrected(self, terms: list[str], finder: Finder) -> list[str]:
+        """With each misspelled term replaced by the one that the memories hold."""
+        meant: dict[str, str] = {}
+        for word in dict.fromkeys(words(self._text)):
+            if stem(word) in terms and stem(word) not in self._counts and worth(stem(word)) == 1:
+                known = finder.frequencies(finder.corrections(word, in_sentence=True), self._common)
+                if known:
+                    meant[stem(word)] = best = max(sorted(known), key=known.__getitem__)
+                    self._counts[best] = known[best]
+        return [meant.get(term, term) for term in terms]
+
+    def nearest(self, meaning: "Meaning", scope: Scope, matched: list[str]) -> "list[Near]":
+        """The memories nearest in meaning, and how near those are that matched by words."""
+        if self._size < 2:
+            return []  # "ok, go on" need not wait for a model
+        text = self._text
+        ends = [text] if len(text) <= 1.5 * _READ else [text[:_READ], text[-_READ:]]
+        found = (
+            it for near in meaning.near(ends, scope, matched, _CATCH_UP_SECONDS) for it in near
+        )
+        by_ref = {it.ref: it for it in sorted(found, key=lambda it: it.likeness)}
+        best = sorted(by_ref.values(), key=lambda it: -it.likeness)
+        return [it for rank, it in enumerate(best) if rank < _MOST_MEANT or it.ref in matched]
+
+    def is_meant(self, near: "Near") -> bool:
+        """The more memories there are, the nearer the nearest comes by chance."""
+        by_chance = 0.37 + 0.035 * math.log10(self._memories + 1)
+        return near.likeness > by_chance and worth_of(terms_in(near.text)) >= 2.5
 
     @property
     def expression(self) -> str:
@@ -134,6 +175,13 @@ def passages_of(document: Document, is_index: bool = False) -> list[str]:
             passages.append(f"{text} (under: {heading})" if heading else text)
         at = entry.last
     return passages or [text for text in [document.header.text("description")] if text]
+
+
+def passages_near(document: Document, near: "Near", is_index: bool) -> list[str]:
+    passages = passages_of(document, is_index)
+    if len(document.body) <= _SHORT_MEMORY:
+        return passages
+    return [it for it in passages if near.is_in(it)][:1] or passages[: 0 if is_index else 2]
 
 
 def _without_pointers(text: str) -> str:

@@ -9,7 +9,9 @@ _GENERIC = """actually again ahead already always anything bit come continue cou
     everything explain fine get give go going good got great hello help hey hi idea know let like
     little look make many maybe much need never nice now ok okay one please put quick really
     remember right say see something still stuff sure take tell thank thanks thing think today try
-    us use want way well without yeah yes yet doesn don isn didn won wasn aren"""
+    us use want way well without yeah yes yet doesn don isn didn won wasn aren
+    agree alright almost anyway appreciate awesome cheers cool definitely exactly excellent hmm huh
+    lgtm nah nope oh oops perhaps probably proceed quite rather seem sorry totally wow yep"""
 # Words that turn up in talk about anything. They support a match, but never make one.
 _EVERYDAY = """add answer back bad best better big call case change check code create day decide
     difference different easy empty end error example fail fast few file find first fix function
@@ -17,6 +19,7 @@ _EVERYDAY = """add answer back bad best better big call case change check code c
     name new next number old open part point problem project question read remove repo result
     return run second set short show simple slow small start step stop three time two type update
     user value week work write wrong year
+    approach correct fair hold later moment option perfect ready sense skip sound wait worry
     apply clean convert copy edit load print rename replace save send ship sort summarise summarize
     今天 现在 问题 可以 需要 时候 使用 代码 文件 今日 問題 方法 오늘 문제 방법"""
 _GENERIC_STEMS, _EVERYDAY_STEMS = ({*map(stem, it.split())} for it in (_GENERIC, _EVERYDAY))

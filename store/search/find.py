@@ -1,11 +1,11 @@
 """Run a query against the index."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..database import Database, marks
-from .query import Filter, Query, Term, moment_of
-from .words import is_unspaced, stem
+from .query import MAX_TERMS, Filter, Query, Term, moment_of
+from .words import STOP_WORDS, is_unspaced, stem
 
 SORTS = {
     "recent": "m.modified DESC, m.ref",
@@ -17,6 +17,9 @@ SORTS = {
 
 _RANK = "bm25(texts, 2.0, 1.5, 1.0)"
 _MAX_CORRECTED = 6
+RESCORED, _RESCORED_LENGTH = 24, 64 * 1024
+# Counting further costs time, and changes a weight little.
+_COMMON = 2000
 _STATES = {
     "broken": "m.problem != ''",
     "daily": "(m.collection = 'daily' OR m.dated != m.modified)",
@@ -49,6 +52,14 @@ class Found(NamedTuple):
     literals: tuple[str, ...] = ()
     # How many of the first refs hold every word of the query.
     complete: int = 0
+    scores: Mapping[str, float] = {}
+    # For a memory that was ranked by meaning, its passage that is nearest to the query.
+    passages: Mapping[str, str] = {}
+
+    def joined(self, refs: Iterable[str], passages: Mapping[str, str]) -> "Found":
+        """With those that were ranked by meaning, after the ones that hold every word."""
+        ordered = dict.fromkeys([*self.refs[: self.complete], *refs, *self.refs])
+        return self._replace(refs=list(ordered), passages=passages)
 
 
 class Finder:
@@ -61,29 +72,36 @@ class Finder:
         self._stems: set[str] = set()
         self._prefixes: set[str] = set()
         self._corrections_left = _MAX_CORRECTED
+        self._in_sentence = False
 
     def find(self, query: Query, limit: int, sort: str | None, *, narrow: bool) -> Found:
         """With `narrow`, partial matches are given only when nothing holds every word."""
-        where, values = self._conditions(query)
+        where, values = self.conditions(query)
         if not query.terms:
             tables = "memories m" + " JOIN texts ON texts.rowid = m.id" * bool(query.literals)
             sql = f"SELECT m.ref FROM {tables} WHERE {where} ORDER BY {SORTS[sort or 'recent']}"
             refs = self._db.column(f"{sql} LIMIT ?", [*values, limit])
             return Found(refs, literals=tuple(query.literals), complete=len(refs))
 
-        def run(expression: str) -> list[str]:
-            return self.matching(expression, limit, where, values, sort)
+        def run(expression: str) -> dict[str, float]:
+            if sort or not self._in_sentence:
+                return self._ranked(expression, limit, where, values, sort)
+            most = limit if limit < 0 else max(limit, RESCORED)
+            return self._by_proximity(self._ranked(expression, most, where, values, None), query)
 
+        self._in_sentence, end = len(query.terms) > 2, None if limit < 0 else limit
         wholes = [self._expression(term) for term in query.terms]
-        refs = run(" AND ".join(wholes))
+        scores = run(" AND ".join(wholes))
+        refs = list(scores)[:end]
         complete = len(refs)
         if complete == 0 if narrow else complete != limit:
             parts = dict.fromkeys(part for term in query.terms for part in term.parts())
             loose = list(dict.fromkeys([*wholes, *map(self._expression, list(parts)[:64])]))
             if len(loose) > 1:
-                refs = list(dict.fromkeys([*refs, *run(" OR ".join(loose))]))
-        refs = refs[:limit] if limit >= 0 else refs
-        return Found(refs, frozenset(self._stems), tuple(self._prefixes), complete=complete)
+                scores = run(" OR ".join(loose))
+                refs = list(dict.fromkeys([*refs, *scores]))[:end]
+        stems, prefixes = frozenset(self._stems), tuple(self._prefixes)
+        return Found(refs, stems, prefixes, complete=complete, scores=scores)
 
     def matching(
         self,
@@ -94,21 +112,45 @@ class Finder:
         sort: str | None = None,
     ) -> list[str]:
         if where is None:
-            where, values = self._conditions(Query([], [], []))
+            where, values = self.conditions(Query([], [], []))
+        return list(self._ranked(expression, limit, where, values, sort))
+
+    def _ranked(
+        self, expression: str, limit: int, where: str, values: Sequence[object], sort: str | None
+    ) -> dict[str, float]:
         if where == "1" and not sort:
             # Joining only the winners halves the time for a word that most memories hold.
             best = f"SELECT rowid, {_RANK} score FROM texts WHERE texts MATCH ? ORDER BY 2 LIMIT ?"
-            sql = (
-                f"SELECT ref FROM ({best}) b JOIN memories m ON m.id = b.rowid ORDER BY score, ref"
-            )
+            sql = f"""SELECT ref, -score FROM ({best}) b JOIN memories m ON m.id = b.rowid
+                ORDER BY score, ref"""
         else:
-            sql = f"""SELECT m.ref FROM texts CROSS JOIN memories m ON m.id = texts.rowid
-                WHERE texts MATCH ? AND {where} ORDER BY {SORTS[sort] if sort else _RANK} LIMIT ?"""
-        return self._db.column(sql, [expression, *values, limit])
+            score, order = ("0", SORTS[sort]) if sort else (f"-{_RANK}", "2 DESC")
+            sql = f"""SELECT m.ref, {score} FROM texts CROSS JOIN memories m ON m.id = texts.rowid
+                WHERE texts MATCH ? AND {where} ORDER BY {order} LIMIT ?"""
+        return dict(self._db.rows(sql, [expression, *values, limit]))
+
+    def _by_proximity(self, ranked: dict[str, float], query: Query) -> dict[str, float]:
+        leaders, others = list(ranked)[:RESCORED], list(ranked)[RESCORED:]
+        if len(ranked) < 2:
+            return ranked
+        from math import log
+
+        from .proximity import rescored
+
+        typed = (stem(word) for term in query.terms for word in term.words)
+        terms = [it for it in dict.fromkeys([*typed, *sorted(self._stems)]) if it not in STOP_WORDS]
+        total: int = self._db.value("SELECT max(id) FROM memories")
+        counts = self.frequencies(terms[:MAX_TERMS], _COMMON)
+        weights = {term: log(1 + total / (count + 0.5)) for term, count in counts.items()}
+        sql = f"""SELECT ref, title || ' ' || summary || ' ' || substr(body, 1, {_RESCORED_LENGTH})
+            FROM memories CROSS JOIN texts ON texts.rowid = id WHERE ref IN ({marks(leaders)})"""
+        stems: dict[str, str] = dict(self._db.rows(sql, leaders))
+        candidates = [(ref, ranked[ref], stems.get(ref, "")) for ref in leaders]
+        return rescored(candidates, weights) | dict.fromkeys(others, 0.0) if weights else ranked
 
     def holding(self, expression: str, limit: int) -> list[str]:
         """Some matches, newest first. Without ranking, the cost does not grow with the store."""
-        where, values = self._conditions(Query([], [], []))
+        where, values = self.conditions(Query([], [], []))
         sql = f"""SELECT m.ref FROM texts CROSS JOIN memories m ON m.id = texts.rowid
             WHERE texts MATCH ? AND {where} ORDER BY texts.rowid DESC LIMIT ?"""
         return self._db.column(sql, [expression, *values, limit])
@@ -128,7 +170,7 @@ class Finder:
             for ref, body in self._db.rows(sql, refs)
         }
 
-    def _conditions(self, query: Query) -> tuple[str, list[object]]:
+    def conditions(self, query: Query) -> tuple[str, list[object]]:
         conditions = [f"m.location NOT IN ({marks(self._hidden)})"] * bool(self._hidden)
         conditions += [f"({self._scope.sql})"] * bool(self._scope.sql)
         values: list[object] = [*self._hidden, *self._scope.values]
@@ -164,7 +206,7 @@ class Finder:
             others = self._shorter_stems(last)
         options += [f'"{lead}{other}"' for other in sorted(others - {stems[-1]})]
         if len(stems) == 1 and not term.quoted and not self._exists(options):
-            others = self._corrections(last)
+            others = self.corrections(last, in_sentence=self._in_sentence)
             options += [f'"{other}"' for other in sorted(others)]
         self._stems.update(others)
         return f"({' OR '.join(options)})"
@@ -182,7 +224,7 @@ class Finder:
             WHERE word >= ? AND word < ? AND substr(stem, 1, ?) != ? LIMIT 40"""
         return set(self._db.column(sql, [prefix, prefix + "\U0010ffff", len(prefix), prefix]))
 
-    def _corrections(self, word: str) -> set[str]:
+    def corrections(self, word: str, *, in_sentence: bool) -> set[str]:
         """The nearest known words to one that no memory holds."""
         if not (3 < len(word) < 30 and word.isalpha() and self._corrections_left):
             return set()
@@ -194,9 +236,17 @@ class Finder:
         sql = "SELECT group_concat(word, ' ') FROM words WHERE length(word) BETWEEN ? AND ?"
         known: str = self._db.value(sql, [len(word) - slips, len(word) + slips]) or ""
         near = extract(word, known.split(), scorer=OSA.distance, score_cutoff=slips, limit=8)
+        if in_sentence:
+            near = [match for match in near if _is_likely_slip(word, match[0])]
         # The word list is only ever added to, so some of it is in no memory any more.
         near = [match for match in near if self._exists([f'"{stem(match[0])}"'])]
         return {stem(match) for match, distance, _ in near if distance == near[0][1]}
+
+
+def _is_likely_slip(typed: str, known: str) -> bool:
+    """Most unknown words in a sentence are spelled right: `walk` does not mean `talk`."""
+    same_letters = sorted(typed) == sorted(known)
+    return same_letters or (typed[0] == known[0] and max(len(typed), len(known)) > 5)
 
 
 def phrase_of(term: str) -> str:

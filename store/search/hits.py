@@ -52,9 +52,15 @@ def load_hits(
                 hits[hit.ref] = hit._replace(
                     path=locations[hit.location].full_path(hit.path),
                     tags=row[6].split("\n") if row[6] else [],
-                    snippet=snippet(hit.snippet, searched) if searched else "",
+                    snippet=_why(hit, searched) if searched else "",
                 )
     return [hits[ref] for ref in refs if ref in hits]
+
+
+def _why(hit: Hit, found: Found) -> str:
+    """`hit.snippet` is still the whole text."""
+    by_meaning = hit.ref not in found.refs[: found.complete] and found.passages.get(hit.ref)
+    return snippet(by_meaning or hit.snippet, found) or " ".join((by_meaning or "").split())[:200]
 
 
 def count_facets(db: Database) -> Facets:

@@ -12,7 +12,7 @@ from ..refs import HOME, SIDE_LINKS
 Progress = Callable[[int, int], None]
 
 # Raise it with any change to the schema or to how text becomes terms. The index is then rebuilt.
-FORMAT = 2
+FORMAT = 3
 
 # The rank of what follows a name's last `/` or `:`. Links are looked up by it, but it is no name.
 NAME_ENDING = 3
@@ -48,6 +48,12 @@ CREATE TABLE links (
 CREATE INDEX links_by_source ON links (source);
 CREATE INDEX links_by_key ON links (key);
 CREATE INDEX links_kept_aside ON links (side) WHERE side;
+CREATE TABLE passages (key INTEGER PRIMARY KEY, text TEXT NOT NULL, vector BLOB NOT NULL);
+CREATE TABLE sketches (
+    memory INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE, model TEXT NOT NULL,
+    keys BLOB NOT NULL, signs BLOB NOT NULL
+);
+CREATE INDEX sketches_by_model ON sketches (model);
 CREATE TABLE screened (mark TEXT PRIMARY KEY, flag TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE places (name TEXT PRIMARY KEY, signature TEXT NOT NULL, surveyed INTEGER NOT NULL);
 CREATE TABLE changed (id INTEGER PRIMARY KEY AUTOINCREMENT, ref TEXT NOT NULL);

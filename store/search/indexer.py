@@ -84,11 +84,20 @@ def remove_memories(connection: sqlite3.Connection, memories: list[tuple[int, st
         connection.execute("DELETE FROM links WHERE source = ? AND NOT side", [ref])
 
 
+def drop_unused_passages(connection: sqlite3.Connection) -> None:
+    """Vectors outlive their memory, so that a rename, an edit or an undo need not compute them."""
+    sketches = connection.execute("SELECT keys FROM sketches")
+    used = {key for (keys,) in sketches for key in memoryview(keys).cast("q")}
+    unused = [row for row in connection.execute("SELECT key FROM passages") if row[0] not in used]
+    connection.executemany("DELETE FROM passages WHERE key = ?", unused)
+
+
 def erase_deleted_text(db: Database) -> bool:
     """Rewrite the index so that no word of a deleted memory is left in its file."""
     with db.transaction() as connection:
         connection.execute("INSERT INTO texts (texts) VALUES ('optimize')")
         connection.execute("DELETE FROM screened")
+        drop_unused_passages(connection)
         kept = {
             word
             for (text,) in connection.execute("SELECT source FROM texts")

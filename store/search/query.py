@@ -84,6 +84,11 @@ def parse_query(text: str) -> Query:
     return Query(terms, query.filters[:MAX_TERMS], [] if terms else query.literals[:MAX_TERMS])
 
 
+def without_filters(text: str) -> str:
+    pieces = _PIECE.finditer(text[:MAX_CHARACTERS].encode(errors="replace").decode())
+    return " ".join(piece[0] for piece in pieces if not _filter(piece))
+
+
 def toggled(text: str, chosen: Filter) -> str:
     """The query with this filter added, or without it if it is there."""
     pieces = list(_PIECE.finditer(text))

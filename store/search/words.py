@@ -30,7 +30,26 @@ STOP_WORDS = frozenset(
     while who whom whose why will with would you your yours""".split()  # noqa: SIM905
 )
 
-stem = lru_cache(maxsize=1 << 16)(cast("Callable[[str], str]", Stemmer("english", 0).stemWord))  # pyright: ignore
+# Forms that no suffix rule joins. Those that are also other words (left, led, saw) are not here.
+_IRREGULAR = """become became,begin began begun,break broke broken,bring brought,build built,
+    buy bought,catch caught,child children,choose chose chosen,come came,draw drew drawn,
+    drive drove driven,eat ate eaten,fall fell fallen,feel felt,find found,fly flew flown,
+    forget forgot forgotten,freeze froze frozen,get got gotten,give gave given,go went gone goes,
+    grow grew grown,hang hung,hear heard,hide hid hidden,hold held,index indices,keep kept,
+    know knew known,learn learnt,lose lost,make made,man men,mean meant,meet met,mouse mice,
+    override overrode overridden,pay paid,person people,rebuild rebuilt,rerun reran,
+    rewrite rewrote rewritten,ride rode ridden,run ran,say said,see seen,sell sold,send sent,
+    show shown,sing sang sung,sleep slept,speak spoke spoken,spend spent,stand stood,
+    steal stole stolen,swim swam,take took taken,teach taught,tell told,think thought,
+    throw threw thrown,understand understood,wake woke woken,wear wore worn,win won,
+    woman women,write wrote written"""
+_BASE_FORMS = {form: it[0] for it in map(str.split, _IRREGULAR.split(",")) for form in it[1:]}
+_without_suffix = cast("Callable[[str], str]", Stemmer("english", 0).stemWord)  # pyright: ignore
+
+
+@lru_cache(maxsize=1 << 16)
+def stem(word: str) -> str:
+    return _without_suffix(_BASE_FORMS.get(word, word))
 
 
 @cache

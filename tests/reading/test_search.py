@@ -159,3 +159,26 @@ print(*{"dataclasses", "pathlib", "yaml", "rapidfuzz", "hashlib"} & set(sys.modu
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.stdout.split() == ["note"]
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [("We bought a licence", "buy"), ("Who wrote it", "written"), ("It runs", "ran")],
+)
+def test_irregular_forms_find_each_other(store, put, text, query):
+    put("topics/said", text)
+    assert refs(store, query) == ["topics/said"]
+
+
+def test_a_question_prefers_its_words_together(store, put):
+    filler = "\n".join(f"- Remark {n} about something else entirely" for n in range(12))
+    put("topics/apart", f"- cache cache\n{filler}\n- nightly nightly\n{filler}\n- purge purge\n")
+    put("topics/together", f"{filler}\n- The nightly job will purge the cache\n{filler}\n")
+    assert refs(store, "does the nightly purge the cache?") == ["topics/together", "topics/apart"]
+
+
+def test_a_sentence_is_corrected_only_where_a_slip_is_likely(store, put):
+    put("topics/talk", "A talk")
+    put("topics/tournament", "A tournament")
+    assert refs(store, "walk the torunament dog?") == ["topics/tournament"]
+    assert refs(store, "walk") == ["topics/talk"]

@@ -126,3 +126,14 @@ def test_one_shared_word_proves_less_in_a_large_store(agent, note):
         note(f"topics/n{number}", f"Remark {number}")
     assert agent.recall.for_prompt("export parquet").refs == []
     assert agent.recall.for_prompt("should I use pnpm or npm in this repo").refs == ["tooling"]
+
+
+def test_a_short_prompt_with_a_slip_still_recalls(store, facts):
+    assert store.recall.for_prompt("staging databse").refs == ["topics/n-staging"]
+
+
+@pytest.mark.parametrize("prompt", ["sounds good", "perfect, thanks", "hold on", "not quite"])
+def test_an_acknowledgement_recalls_nothing(store, note, prompt):
+    for word in ("sound", "perfect", "hold", "quite"):
+        note(f"topics/{word}", f"The {word} setting")
+    assert store.recall.for_prompt(prompt).refs == []

@@ -24,6 +24,7 @@ from .pane import Pane, notice
 
 _MOST_MATCHES = 200
 _FIRST_ROWS = 60
+_PAUSE_SECONDS = 0.12
 _MOST_KEPT_ROWS = 5000
 _FACETS_IN_A_GROUP = 8
 
@@ -42,6 +43,8 @@ class Browser(Pane):
         self.facet_rows = Rows(self._facet_row, id="facets")
         self._facets = FacetList()
         self._found = Found([])
+        # The latest query that the model has answered, and its answer.
+        self._blended = ("", Found([]))
         self._hits: dict[str, Hit] = {}
         self._query: str | None = None
         self._sort: str | None = None
@@ -64,6 +67,11 @@ class Browser(Pane):
         partly = " · no memory has every word" * bool(
             searched and found.refs and not found.complete
         )
+        if found.passages and len(found.refs) > found.complete:
+            order, partly = (
+                f"{found.complete:,} by words, then " * bool(found.complete),
+                "by meaning",
+            )
         return f"Memories · {order}{partly}" + f" · top {_MOST_MATCHES}" * (
             searched and len(found.refs) == _MOST_MATCHES
         )
@@ -97,7 +105,12 @@ class Browser(Pane):
             self.facet_rows.show(self._facets.keys)
 
     async def _list(
-        self, cursor_on: str | None = None, *, to_top: bool = False, limit: int | None = None
+        self,
+        cursor_on: str | None = None,
+        *,
+        to_top: bool = False,
+        limit: int | None = None,
+        blend: bool = True,
     ) -> None:
         # One at a time, so that a reload never undoes the move of a cursor.
         async with self._listing:
@@ -106,9 +119,17 @@ class Browser(Pane):
             in_view = [] if to_top else list(self.rows.nearby())
             wanted, first = cursor_on or (None if to_top else self.rows.key), self.rows.capacity
 
+            ranked = bool(parse_query(query).terms) and not sort
+            # Until the model answers again, the rows that it brought stay where they are.
+            earlier = self._blended[1] if ranked and self._blended[0] == query else Found([])
+
             def read() -> tuple[Found, list[Hit], str | None, Page]:
-                most = _MOST_MATCHES if parse_query(query).terms and not sort else None
+                most = _MOST_MATCHES if ranked else None
                 found = store.find(query, limit or most, sort, narrow=True)
+                if earlier.passages:
+                    found = found.joined(
+                        [it.ref for it in store.hits(earlier.refs)], earlier.passages
+                    )
                 ref = wanted if wanted in found.refs else next(iter(found.refs), None)
                 hits = store.hits([*found.refs[:first], *in_view], found)
                 return found, hits, ref, self._page_for(ref, found, query)
@@ -118,9 +139,26 @@ class Browser(Pane):
             self._drawn.clear()
             self.rows.when_empty = "No match." if query.strip() else ""
             self.show_rows(self._caption(), found.refs, cursor_on, to_top=to_top)
+            if ranked and blend:
+                self.desk.start(lambda: self._blend(query, found), "meaning", background=True)
         # The page was read along with the rows, so that both usually arrive in one frame.
         await self.show_page(page if ref == self.rows.key else None)
         await self._fill_rows(self.rows.in_view())
+
+    async def _blend(self, query: str, found: Found) -> None:
+        """Add what the model finds, once typing pauses."""
+        await asyncio.sleep(_PAUSE_SECONDS)
+        if query != self.box.value:
+            return
+        words = found._replace(refs=found.refs[: found.complete], passages={})
+        blended = await self.desk.with_model(
+            lambda: self.store.meaning.blend(query, words, _MOST_MATCHES)
+        )
+        if blended is not words and query == self.box.value:
+            first, self._blended = self._blended[0] != query, (query, blended)
+            # Outside the box, the next key may act on the row under the cursor.
+            to_top = first and self.box.has_focus and not self.rows.cursor
+            await self._list(to_top=to_top, blend=False)
 
     async def _fill_rows(self, refs: Sequence[str]) -> None:
         if len(self._hits) > _MOST_KEPT_ROWS:

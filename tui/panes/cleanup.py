@@ -186,7 +186,12 @@ class CleanupPane(Pane):
 
     def action_fix_kind(self) -> None:
         kind = self._targets()[0].kind
-        self._fix([finding for finding in self._findings.values() if finding.kind == kind])
+        if sure := [it for it in self._findings.values() if it.kind == kind and not it.is_guess]:
+            self._fix(sure)
+        else:
+            self.desk.tell(
+                "Only a model finds these alike. Press a on each one that you agree with."
+            )
 
     def action_dismiss(self) -> None:
         findings = self._targets()

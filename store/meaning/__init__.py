@@ -1,0 +1,1 @@
+"""Search by meaning. Only `meaning` and `installed` can be imported without the extra."""
