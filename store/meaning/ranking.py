@@ -94,8 +94,10 @@ def blended(
     leaders = [ranked[at] for at in places]
     readings = vectors.encoder.read_all([text, *(vectors.readable(passages[it]) for it in leaders)])
     coverage = _coverage(vectors, readings[0], readings[1:]).tolist()
+    # The model reads only the start of a long text, while every word of it was looked up.
+    by_word = 0.25 if len(readings[0].ids) < 64 else 1
     final = {
-        ref: 3 * covered + meanings[ref] + words.get(ref, 0) / 4
+        ref: 3 * covered + meanings[ref] + by_word * words.get(ref, 0)
         for ref, covered in zip(leaders, coverage, strict=True)
     }
     for at, ref in zip(places, sorted(leaders, key=lambda ref: -final[ref]), strict=True):

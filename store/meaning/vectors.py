@@ -58,7 +58,9 @@ def _passages_of(document: Document) -> list[str]:
             textwrap.wrap(fact, _PASSAGE_CHARACTERS) if len(fact) > _PASSAGE_CHARACTERS else [fact]
         )
     )
-    return list(dict.fromkeys(pieces))[:_MOST_PASSAGES]
+    passages = list(dict.fromkeys(pieces))[:_MOST_PASSAGES]
+    # A label or a date is near to many things, and says little.
+    return [it for it in passages if len(it.split()) > 3 or not it.isascii()] or passages
 
 
 class Vectors:
