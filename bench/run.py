@@ -18,6 +18,7 @@ ROWS = [
     "app",
     "tools",
     "commands",
+    "meaning",
     "carrying",
     "locations",
     "long",
