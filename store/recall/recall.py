@@ -114,6 +114,15 @@ class _Run:
         sql = f"SELECT {columns} FROM memories m WHERE {condition} AND {self._scope.sql} {order}"
         return self._catalog.index_rows(sql, [*values, *self._scope.values])
 
+    def _all_rows(
+        self, columns: str, condition: str, *values: object, order: str = ""
+    ) -> list[Any]:
+        """The same as `_rows`, but quicker for a condition that most memories meet."""
+        own = """m.id IN (SELECT memory FROM tags WHERE key = ?
+            UNION ALL SELECT id FROM memories WHERE project = '')"""
+        tag = f"project:{self._project}"
+        return self._rows(columns, f"{own} AND {condition}", tag, *values, order=order)
+
     def _finder(self, condition: str = "1", *values: object) -> Finder:
         scope = Scope(f"{condition} AND {self._scope.sql}", [*values, *self._scope.values])
         return self._catalog.finder(scope)
@@ -166,7 +175,7 @@ class _Run:
 
     def _screen_ahead(self) -> None:
         """Screen what later prompts may recall, so that they need not load the checks."""
-        refs = self._rows("ref", f"m.size <= ? AND NOT {SCREENED}", _SCREEN_AHEAD_BYTES)
+        refs = self._all_rows("ref", f"m.size <= ? AND NOT {SCREENED}", _SCREEN_AHEAD_BYTES)
         deadline = None
         for (ref,) in reversed(refs):
             if memory := find_memory(self._catalog, ref):
@@ -205,7 +214,7 @@ class _Run:
         others = f"m.ref NOT IN ({marks(given)}) AND NOT {SUPERSEDED}"
         order = f"""ORDER BY project = '', ifnull(importance, 0.7) DESC, modified DESC
             LIMIT {_MOST_LISTED}"""
-        rows = self._rows(
+        rows = self._all_rows(
             "ref, version, description, count(*) OVER ()", others, *given, order=order
         )
         total = rows[0][3] if rows else 0

@@ -2,7 +2,6 @@
 
 import math
 import re
-from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..documents.document import Document
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 _SHORT_MEMORY = 700
 _LARGE_STORE = 100
 _MOST_ENTRIES = 5
-_MOST_SCORED = 2000
+_MOST_SCORED = 200
 _MOST_TERMS = 120
 _QUERY_TERMS = 24
 _PROMPT_ENDS = 3000
@@ -62,7 +61,9 @@ class Prompt:
             for term, count in self._counts.items()
         }
         # A stem's last letter may not be the word's: `copi` stands for `copy`.
-        self._needles = {term[: max(len(term) - 1, 2)] for term in self._counts}
+        self._needles = [
+            (it[: max(len(it) - 1, 2)], weight) for it, weight in self._weights.items()
+        ]
         # An unknown pair of characters more likely spans two words than is one.
         self._size = sum(worth(t) for t in terms if t in self._counts or not is_unspaced(t[0]))
         self._size += sum(0.3 for t in terms if t not in self._counts and is_unspaced(t[0]))
@@ -130,10 +131,14 @@ class Prompt:
     def _is_telling(self, term: str) -> bool:
         return worth(term) == 1 and self._counts[term] <= self._rare
 
-    def _may_be_in(self, passage: str) -> bool:
-        """Stemming every entry of a long memory is slow, and most hold none of the terms."""
-        folded = fold(passage)
-        return any(needle in folded for needle in self._needles)
+    def _likeliest(self, passages: list[str]) -> list[int]:
+        """Stemming every entry of a long memory is slow, and most hold few of the terms or none."""
+        held = (
+            (sum(weight for needle, weight in self._needles if needle in folded), at)
+            for at, folded in enumerate(map(fold, passages))
+        )
+        best = sorted((it for it in held if it[0]), key=lambda it: -it[0])[:_MOST_SCORED]
+        return sorted(at for _, at in best)
 
     def match(self, document: Document, is_index: bool = False) -> Match:
         name = terms_in(stem_of(document.ref))
@@ -147,11 +152,8 @@ class Prompt:
         passages = passages_of(document, is_index)
         if is_index:
             about = ""  # its name and title say nothing of the facts in it
-        likely = (it for it in enumerate(passages) if self._may_be_in(it[1]))
-        scored = [
-            (self._score(fact_of(passage[:4000]), name), at)
-            for at, passage in islice(likely, _MOST_SCORED)
-        ]
+        likely = self._likeliest(passages)
+        scored = [(self._score(fact_of(passages[at][:4000]), name), at) for at in likely]
         best = sorted((it for it in scored if it[0]), key=lambda it: -it[0])[:_MOST_ENTRIES]
         overall = max([self._score(about, name), *(score for score, _ in best)])
         if len(document.body) <= _SHORT_MEMORY:

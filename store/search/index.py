@@ -25,7 +25,8 @@ CREATE TABLE memories (
     collection TEXT NOT NULL, sources TEXT NOT NULL, importance REAL, modified REAL NOT NULL,
     dated REAL NOT NULL, size INTEGER NOT NULL, problem TEXT NOT NULL
 );
-CREATE INDEX memories_by_location ON memories (location, stamp, path);
+CREATE INDEX memories_by_location ON memories (location, path, stamp);
+CREATE INDEX memories_without_project ON memories (id) WHERE project = '';
 CREATE INDEX memories_by_time ON memories (modified DESC, ref, location);
 CREATE INDEX memories_by_facet ON memories (location, collection, type);
 CREATE INDEX memories_with_problems ON memories (location) WHERE problem != '';

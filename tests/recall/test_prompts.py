@@ -60,6 +60,12 @@ def test_a_long_memory_gives_its_matching_entries_under_their_headings(agent, pu
     assert "Unrelated" not in text
 
 
+def test_the_best_entry_is_found_after_thousands_that_share_a_word(agent, put):
+    filler = "".join(f"- Branch {number} was closed\n" for number in range(3000))
+    put("topics/all", f"{filler}- Rebase no shared branches\n")
+    assert "- Rebase no shared" in agent.recall.for_prompt("can I rebase a shared branch?").text
+
+
 def test_limits_and_types_can_be_set_for_a_project(agent, note, configure):
     configure(
         "[projects.small]\nlimit = 2\nmax_bytes = 900\n[projects.strict]\ntypes = ['decision']"
