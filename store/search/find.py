@@ -20,6 +20,9 @@ _MAX_CORRECTED = 6
 RESCORED, _RESCORED_LENGTH = 24, 64 * 1024
 # Counting further costs time, and changes a weight little.
 _COMMON = 2000
+# Ranking takes time for each match. Among this many, those that say it in their name,
+# description or tags are enough to choose from.
+_CROWD = 5000
 _STATES = {
     "broken": "m.problem != ''",
     "daily": "(m.collection = 'daily' OR m.dated != m.modified)",
@@ -91,7 +94,11 @@ class Finder:
 
         self._in_sentence, end = len(query.terms) > 2, None if limit < 0 else limit
         wholes = [self._expression(term) for term in query.terms]
-        scores = run(" AND ".join(wholes))
+        every = " AND ".join(wholes)
+        crowded = limit > 0 and not sort and self._count(every, _CROWD) == _CROWD
+        scores = run(f"{{title summary}} : ({every})") if crowded else {}
+        if not crowded or len(scores) < limit:
+            scores = run(every)
         refs = list(scores)[:end]
         complete = len(refs)
         if complete == 0 if narrow else complete != limit:
@@ -157,8 +164,11 @@ class Finder:
 
     def frequencies(self, terms: Iterable[str], most: int) -> dict[str, int]:
         """In how many memories each term stands, counting no further than `most`."""
+        return {term: self._count(phrase_of(term), most) for term in terms}
+
+    def _count(self, expression: str, most: int) -> int:
         sql = "SELECT count(*) FROM (SELECT 1 FROM texts WHERE texts MATCH ? LIMIT ?)"
-        return {term: self._db.value(sql, [phrase_of(term), most]) for term in terms}
+        return self._db.value(sql, [expression, most])
 
     def terms_held(self, refs: Sequence[str], terms: Iterable[str]) -> dict[str, set[str]]:
         """For each memory, those of the terms that stand in its body."""

@@ -182,3 +182,12 @@ def test_a_sentence_is_corrected_only_where_a_slip_is_likely(store, put):
     put("topics/tournament", "A tournament")
     assert refs(store, "walk the torunament dog?") == ["topics/tournament"]
     assert refs(store, "walk") == ["topics/talk"]
+
+
+def test_among_very_many_matches_names_come_first_and_none_is_lost(store, put, monkeypatch):
+    monkeypatch.setattr("memtui.store.search.find._CROWD", 4)
+    for number in range(4):
+        put(f"topics/note-{number}", "- Redis, Redis and Redis.\n")
+    put("topics/redis", "- It holds sessions. " + "It is restarted at night. " * 50)
+    assert refs(store, "redis", limit=1) == ["topics/redis"]
+    assert len(refs(store, "redis", limit=5)) == 5
