@@ -39,6 +39,7 @@ def _run_app(store: Store) -> int | None:
     from ..tui.hangup import end_with_terminal
 
     end_with_terminal()
+    store.on_indexing = None  # the app draws its own
     app = MemtuiApp(store, partial(host_states, store.home.root))
     app.run()
     return app.return_code

@@ -55,9 +55,14 @@ def message(text: str) -> None:
 
 
 def progress(label: str) -> Callable[[int, int], None]:
+    shown = ""
+
     def show(done: int, total: int) -> None:
+        nonlocal shown
         text = f"{label} {done:,} of {total:,}" if done < total else ""
-        print(f"\r{text:<40}\r", end="", file=sys.stderr, flush=True)
+        if text != shown:
+            print(f"\r{text:<40}\r", end="", file=sys.stderr, flush=True)
+        shown = text
 
     return show
 

@@ -16,6 +16,7 @@ from ..store import Refused, Store
 from ..store.actor import checked_agent_name, shell_agent
 from ..store.errors import FAILURES
 from ..store.visible import visible
+from . import output
 
 # Module and help heading, most often used first.
 _GROUPS = {
@@ -53,7 +54,9 @@ class Call:
         named = getattr(self.args, "agent", None)
         # In an agent's shell, --agent cannot pass the write off as someone else's.
         agent = shell_agent() or (None if named is None else checked_agent_name(named))
-        return Store.open(self.args.home, agent=agent)
+        store = Store.open(self.args.home, agent=agent)
+        store.on_indexing = output.progress("Indexing") if sys.stderr.isatty() else None
+        return store
 
     def close(self) -> None:
         if "store" in vars(self):

@@ -1,7 +1,5 @@
 """Commands for locations."""
 
-import sys
-
 from ..store.health import LocationHealth
 from ..store.layouts import LAYOUTS
 from ..store.loads import Meter, meters
@@ -102,7 +100,7 @@ def attach(call: Call) -> None:
         call.parser.error("--token-variable is for a server's URL")
     else:
         name = store.settings.attach(args.path, args.name, args.layout, share=args.share)
-    store.rescan(output.progress("Indexing") if sys.stderr.isatty() else None)
+    store.rescan()
     attached = next(it for it in store.health().locations if it.name == name)
     if args.json:
         output.print_json(attached._asdict())

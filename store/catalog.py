@@ -47,6 +47,8 @@ class Catalog:
         self.clock = clock
         # True while a watcher keeps the index current, which saves a scan before each query.
         self.watched = False
+        # Told how far indexing has come, in a scan that was given no callback of its own.
+        self.on_indexing: Progress | None = None
         self._sentry: Sentry | None = None
         self._refreshes = 0
         self._refreshing = threading.Lock()
@@ -90,7 +92,7 @@ class Catalog:
 
     def rescan(self, progress: Progress | None = None) -> bool:
         """Compare the index with every file. True if anything had changed."""
-        reconfigured = self.reload_config()
+        reconfigured, progress = self.reload_config(), progress or self.on_indexing
         self.index.was_replaced()
         changed = self.healing(lambda: self.index.sync(self.locations, progress))
         self.index.was_replaced()  # remembers the file that now exists
