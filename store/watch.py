@@ -41,11 +41,12 @@ class Watcher:
         self._next_scan = 0.0
         self._state_version: object = None
         self._error = ""
+        self._ended = False
         self.scanned = threading.Event()
 
     @property
     def problem(self) -> str:
-        if self._thread.ident and not self._thread.is_alive() and not self._stop.is_set():
+        if self._ended and not self._stop.is_set():
             return "The watcher has stopped, so changes made elsewhere appear only when you search."
         return self._error
 
@@ -70,7 +71,7 @@ class Watcher:
         except _Stopped:
             pass
         finally:
-            self._catalog.watched = False
+            self._catalog.watched, self._ended = False, True
             self.scanned.set()
             self._on_change()
 

@@ -13,7 +13,6 @@ from rich.text import Text
 from textual import events
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding
-from textual.containers import Container
 from textual.message import Message
 from textual.screen import Screen
 
@@ -33,11 +32,12 @@ from .panes.memories import MemoriesPane
 from .panes.pane import Pane
 from .theme import THEMES
 from .widgets.bars import HealthBar, KeyBar, TabBar
+from .widgets.canvas import Holder
 
 P = TypeVar("P", bound=Pane)
 
 PANES: tuple[type[Pane], ...] = (InboxPane, MemoriesPane, CleanupPane, HistoryPane, AgentsPane)
-_REFRESH_SECONDS = 30
+_REFRESH_SECONDS = 60
 
 
 class StoreChanged(Message):
@@ -82,7 +82,7 @@ class MemtuiApp(App[None]):
         self.health_bar = HealthBar()
         self.indexing = True
         self._panes: dict[type[Pane], Pane] = {}
-        self._deck = Container(id="deck")
+        self._deck = Holder(id="deck")
         self._reloading = self._stale = False
         for theme in THEMES.values():
             self.register_theme(theme)

@@ -9,7 +9,7 @@ from rig import MEMTUI
 from usage import peak_megabytes, processor_seconds
 
 # Long enough to take in the app's periodic refresh.
-_IDLE_SECONDS = 32
+_IDLE_SECONDS = 60
 
 
 def launch(rig, name):

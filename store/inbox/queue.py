@@ -29,7 +29,8 @@ _REREAD = 24
 _RECENT_REFUSALS = 5000
 
 
-@dataclass(frozen=True)
+# Not frozen, which would treble the time to list a long queue.
+@dataclass
 class Proposal:
     """`shown` identifies the plan that was last put before the person."""
 

@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple
 
 from textual.app import ComposeResult
-from textual.containers import Container
 from textual.widgets import Input
 
 from ...store.documents.entries import Entry
@@ -15,6 +14,7 @@ from ...store.search.find import SORTS, Found
 from ...store.search.hits import Hit
 from ...store.search.query import parse_query, toggled
 from ..desk import Desk
+from ..widgets.canvas import Holder
 from ..widgets.field import ListBox
 from ..widgets.reader import Page, Reader
 from ..widgets.rows import Row, Rows
@@ -55,7 +55,7 @@ class Browser(Pane):
     def compose(self) -> ComposeResult:
         self.facet_rows.title = "Narrow"
         yield self.facet_rows
-        with Container(id="list"):
+        with Holder(id="list"):
             yield self.box
             yield self.rows
         yield self.reader
