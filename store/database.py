@@ -2,10 +2,11 @@
 
 import os
 import sqlite3
+import sys
 import threading
 import time
 from collections.abc import Generator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from .errors import MemtuiError
@@ -18,9 +19,18 @@ class OtherFormat(MemtuiError):
     """The file was written by another version of memtui."""
 
 
+class Damaged(sqlite3.DatabaseError):
+    """The content of a durable database seems to be at fault."""
+
+
 class Database:
-    def __init__(self, path: str, schema: str, version: int, *, durable: bool) -> None:
+    """A durable one creates the file `suspect` when it seems damaged, and may be moved away."""
+
+    def __init__(
+        self, path: str, schema: str, version: int, *, durable: bool, suspect: str = ""
+    ) -> None:
         self.path = path
+        self._suspect = suspect
         self._schema = schema
         self._version = version
         self._durable = durable
@@ -31,15 +41,23 @@ class Database:
 
     @property
     def connection(self) -> sqlite3.Connection:
-        try:
-            return self._local.connection
-        except AttributeError:
-            connection = self._local.connection = self._connect()
-            self._connections.append(connection)
+        connection: sqlite3.Connection | None = getattr(self._local, "connection", None)
+        if connection and (
+            not self._durable or connection.in_transaction or self._local.file == self._file()
+        ):
             return connection
+        with self._unmoved(exclusive=False):
+            connection = self._connect()
+            self._local.connection, self._local.file = connection, self._file()
+        self._connections.append(connection)
+        return connection
 
     def rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
-        return self.connection.execute(sql, values).fetchall()
+        try:
+            return self.connection.execute(sql, values).fetchall()
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            self._look_into(error)
+            raise
 
     def column(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         return [row[0] for row in self.rows(sql, values)]
@@ -51,27 +69,78 @@ class Database:
     @contextmanager
     def transaction(self, *, wait: bool = True) -> Generator[sqlite3.Connection]:
         with self._writer:
-            connection = self.connection
             try:
-                if not wait:
-                    connection.execute("PRAGMA busy_timeout = 0")
-                connection.execute("BEGIN IMMEDIATE")
-            finally:
-                if not wait:
-                    connection.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
-            with connection:
-                yield connection
+                connection = self.connection
+                try:
+                    if not wait:
+                        connection.execute("PRAGMA busy_timeout = 0")
+                    connection.execute("BEGIN IMMEDIATE")
+                finally:
+                    if not wait:
+                        connection.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+                with connection:
+                    yield connection
+            except sqlite3.Error as error:
+                self._look_into(error)
+                raise
 
     def scrub(self) -> bool:
         """Erase deleted text from free space and the log. False if a reader kept the log open."""
         with self._writer:
-            self.connection.execute("VACUUM")
+            self.rows("VACUUM")
             return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def damaged(self, how: object) -> Damaged:
+        with suppress(OSError):
+            os.close(os.open(self._suspect, os.O_CREAT | os.O_WRONLY, 0o600))
+        return Damaged(f"{self.path} seems damaged ({how}). `memtui status` looks into it.")
+
+    def move_to(self, folder: str) -> None:
+        """Take the files away. Every process then goes on with a new, empty database."""
+        with self._writer, self._unmoved(exclusive=True):
+            # The log goes first, since SQLite deletes one that it finds without its database.
+            for path in (f"{self.path}-wal", f"{self.path}-shm", self.path):
+                with suppress(FileNotFoundError):
+                    os.rename(path, os.path.join(folder, os.path.basename(path)))
+
+    def blank(self) -> sqlite3.Connection:
+        """The schema, in memory."""
+        connection = sqlite3.connect(":memory:")
+        connection.executescript(self._schema)
+        return connection
 
     def close(self) -> None:
         self._local = threading.local()
         while self._connections:
             self._connections.pop().close()
+
+    def _look_into(self, error: Exception) -> None:
+        if not self._durable or isinstance(error, Damaged):
+            return
+        if not isinstance(error, sqlite3.Error) or is_damage(error):
+            raise self.damaged(error) from None
+
+    def _file(self) -> int | None:
+        try:
+            return os.stat(self.path).st_ino
+        except OSError:
+            return None
+
+    @contextmanager
+    def _unmoved(self, *, exclusive: bool) -> Generator[None]:
+        """A connection that was opened during a move would pair one file with another's log."""
+        descriptor = None
+        try:
+            if self._durable and sys.platform != "win32":  # where no open file can be moved
+                import fcntl
+
+                with suppress(OSError):
+                    descriptor = os.open(os.path.dirname(self.path), os.O_RDONLY)
+                    fcntl.flock(descriptor, fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH)
+            yield
+        finally:
+            if descriptor is not None:
+                os.close(descriptor)
 
     def _connect(self) -> sqlite3.Connection:
         address, on_disk = self.path, not self.path.startswith("file:")

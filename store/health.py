@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import tempfile
+import time
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
@@ -13,7 +14,11 @@ from .locations import Location, Offline
 from .outside.tracker import check_online
 from .phrases import age, count
 from .refs import HOME
+from .salvage import damaged_copies
 from .state import count_outside, count_waiting
+
+# An erasure that is noted for longer than this is no longer merely under way.
+_ERASING_SECONDS = 60
 
 
 class LocationHealth(NamedTuple):
@@ -94,6 +99,16 @@ def measure(catalog: Catalog, state: Database, known_problems: list[str]) -> Hea
         problems.append(
             f"The queue and history in {catalog.home.state} cannot be read. {explain(error)}"
         )
+    problems += [
+        f"The history was damaged and has begun anew. The old one is in {folder}; "
+        "move or delete that folder to clear this notice."
+        for folder in damaged_copies(catalog.home)
+    ]
+    with suppress(OSError):
+        if time.time() - os.path.getmtime(catalog.home.erasing) > _ERASING_SECONDS:
+            problems.append(
+                "A purge or a redaction is unfinished. It is tried again at each write."
+            )
     locations = [
         LocationHealth(
             it.name,

@@ -11,7 +11,7 @@ from .documents.document import version_of
 from .errors import NotFound, Refused
 from .outside.sightings import plan_sightings
 from .refs import SIDE_LINKS, name_key, stem_of
-from .state import KEEP, OUTSIDE, SYNC, record_change, record_outside, set_seen
+from .state import KEEP, OUTSIDE, SYNC, checked_blob, record_change, record_outside, set_seen
 
 # Text that lost a conflict. It is recorded so that it can be restored, but was never written.
 SET_ASIDE = "set-aside"
@@ -200,10 +200,14 @@ class History:
         return next(iter(self._visible(where, [SET_ASIDE, actor], 1)), None)
 
     def steps(self, number: int) -> list[Step]:
-        sql = """SELECT ref, old.data, new.data, origin FROM steps
+        sql = """SELECT ref, before, old.data, after, new.data, origin FROM steps
             LEFT JOIN blobs old ON old.version = before LEFT JOIN blobs new ON new.version = after
             WHERE change = ? ORDER BY position"""
-        return [Step(*row) for row in self._state.rows(sql, [number])]
+        state = self._state
+        return [
+            Step(ref, checked_blob(state, before, old), checked_blob(state, after, new), origin)
+            for ref, before, old, after, new, origin in state.rows(sql, [number])
+        ]
 
     def step_versions(self, number: int) -> list[tuple[str, str | None, str | None]]:
         """Each step's ref, and its versions before and after."""
@@ -254,7 +258,8 @@ class History:
     def content(self, ref: str, version: str) -> bytes:
         for known in self.versions(ref):
             if same_version(version, known):
-                return self._state.value("SELECT data FROM blobs WHERE version = ?", [known])
+                data = self._state.value("SELECT data FROM blobs WHERE version = ?", [known])
+                return checked_blob(self._state, known, data) or b""
         raise NotFound(f"The history of {ref} has no version {version}.")
 
     def previous(self, ref: str, current: bytes | None) -> bytes:

@@ -25,8 +25,17 @@ class Home:
         self.conversations = os.path.join(self.cache, "conversations")
         self.staging = os.path.join(self.cache, "staging")
         self.lock = os.path.join(self.state, "write.lock")
+        # Touched by the lock's holder while it works.
+        self.pulse = os.path.join(self.state, "write.pulse")
         # Present while a change is applied, so a reader notices a writer that died.
         self.writing = os.path.join(self.state, "writing")
+        # Present until a purge or a redaction has erased all that it must.
+        self.erasing = os.path.join(self.state, "erasing.json")
+        # Present from an error that hints at damage to the state until that has been checked.
+        self.suspect = os.path.join(self.state, "suspect")
+
+    def needs_recovery(self) -> bool:
+        return any(map(os.path.exists, (self.writing, self.erasing, self.suspect)))
 
     def create(self) -> None:
         if os.path.exists(self.root) and not os.path.isdir(self.root):

@@ -13,13 +13,13 @@ from .documents.document import Document, version_of
 from .documents.entries import comparable, fact_of
 from .documents.side_links import with_side_links_changed
 from .drafts import Drafts
+from .erasure import Erasure, commit_and_erase, resume
 from .errors import Refused
 from .gate.likeness import facts_in, fingerprint
 from .history import History, Span
 from .outcome import Outcome
 from .phrases import some
 from .refs import HOME, SIDE_LINKS, location_of, path_of, ref_of
-from .search.indexer import erase_deleted_text
 from .state import drop_unused_blobs, keep_blob, seen_data, set_seen
 from .sync.syncing import erase_copy
 from .writer import Writer
@@ -29,55 +29,89 @@ _DISTINCTIVE = 16
 _IN_SPAN = "ref = ? AND change BETWEEN ? AND ?"
 
 
-class Purge:
-    def __init__(self, catalog: Catalog, state: Database, history: History, writer: Writer) -> None:
-        self._catalog, self._state, self._history, self._writer = catalog, state, history, writer
-
-    def run(self, address: str) -> Outcome:
-        self._catalog.refresh()
-        return self._writer.as_person("purge", lambda: self._purge(self._history.resolve(address)))
-
-    def _purge(self, ref: str) -> Outcome:
-        catalog = self._catalog
-        self._history.refuse_old_name(ref)
-        if moved_to := self._state.value("SELECT ref FROM outside WHERE origin = ?", [ref]):
+def purge(catalog: Catalog, history: History, writer: Writer, address: str) -> Outcome:
+    def work() -> Outcome:
+        ref, state = history.resolve(address), catalog.state
+        history.refuse_old_name(ref)
+        if moved_to := state.value("SELECT ref FROM outside WHERE origin = ?", [ref]):
             raise Refused(f"{ref} was renamed to {moved_to}.")
         # Until a rename by another program is kept, the memory's past is under its old ref.
         renamed = "SELECT origin FROM outside WHERE ref = ? AND origin NOT NULL"
-        names = [ref, *self._state.column(renamed, [ref])]
+        erasure = Erasure(names=[ref, *state.column(renamed, [ref])])
         linking = sorted({link.source for link in catalog.links.incoming(ref)})
-        self._delete_file(ref)
+        commit = Commit(_deletion(catalog, ref), catalog.author)
+        _, notes = commit_and_erase(
+            catalog, commit.plan, lambda: writer.commit(commit), erasure, _erase
+        )
+        if location_of(ref) not in catalog.locations:
+            notes.append(f"{location_of(ref)} is not attached, so its file was not touched.")
+        if linking:
+            notes.append(f"Its name may still stand in links from {some(linking)}.")
+        return Outcome("purged", ref, reasons=notes, summary=f"purged {ref}")
+
+    catalog.refresh()
+    return writer.as_person("purge", work)
+
+
+def resume_erasing(catalog: Catalog) -> None:
+    """Complete the purges and redactions that were cut short."""
+    person = Catalog(catalog.home, clock=catalog.clock)  # an agent's does not see every location
+    try:
+        resume(person, _erase)
+    finally:
+        person.index.db.close()
+        person.state.close()
+
+
+def _erase(catalog: Catalog, erasure: Erasure) -> list[str]:
+    if erasure.secrets:
+        from .cleanup.erasing import erase_secrets
+
+        return erase_secrets(catalog, erasure)
+    return _Traces(catalog).erase(list(erasure.names))
+
+
+def _deletion(catalog: Catalog, ref: str) -> Plan:
+    workspace = Workspace(catalog, catalog.author)
+    if location_of(ref) in catalog.locations:
+        remove_from_index(workspace, ref)
+        workspace.put(ref, None)
+    others = with_side_links_changed(
+        workspace.data(SIDE_LINKS),
+        lambda source, link: None if ref in (source, link.target) else (source, link),
+    )
+    workspace.put(SIDE_LINKS, others)
+    return Plan("forget", ref, workspace.steps())
+
+
+class _Traces:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog, self._state = catalog, catalog.state
+        self._history = History(catalog, catalog.state)
+
+    def erase(self, names: list[str]) -> list[str]:
+        """The history goes last, since it is what leads to the rest after a crash."""
+        catalog, ref = self._catalog, names[0]
         spans = self._with_merged([it for name in names for it in self._history.lineage(name)])
         # An earlier name may belong to another memory by now.
         refs = [ref, *(span.ref for span in spans if not catalog.exists(span.ref))]
         versions = self._versions(spans, names)
         listings = self._listings(refs)
         facts = self._facts(versions, refs)
-        with self._state.transaction() as connection:
-            _erase_proposals(connection, spans, refs, facts, versions)
-            _erase_seen(connection, names, listings)
-            _erase_history(connection, spans, refs, listings)
-        catalog.reindex([listing for listing, _ in listings], recheck=True)
         drafts = Drafts(catalog.home)
         for draft in drafts.all():
             if draft.ref in refs or draft.version in versions or _says_only(draft.text, facts):
                 drafts.discard(draft)
-        for folder in (catalog.home.conversations, catalog.home.staging):
-            shutil.rmtree(folder, ignore_errors=True)
-        catalog.index.delete_files(keep_current=True)
-        scrubbed = [erase_deleted_text(catalog.index.db), self._state.scrub()]
-        notes = self._out_of_reach(ref, facts)
-        if synced := [it for it in refs if location_of(it) == HOME]:
-            notes += erase_copy(catalog, synced)
-        if location_of(ref) not in catalog.locations:
-            notes.append(f"{location_of(ref)} is not attached, so its file was not touched.")
-        if linking:
-            notes.append(f"Its name may still stand in links from {some(linking)}.")
-        if not all(scrubbed):
-            notes.append(
-                "Another memtui was reading; its database log holds the text until it ends."
-            )
-        return Outcome("purged", ref, reasons=notes, summary=f"purged {ref}")
+        shutil.rmtree(catalog.home.conversations, ignore_errors=True)
+        synced = [it for it in refs if location_of(it) == HOME]
+        notes = erase_copy(catalog, synced) if synced else []
+        catalog.reindex(refs)  # the commit lets a failure of the index pass
+        with self._state.transaction() as connection:
+            _erase_proposals(connection, spans, refs, facts, versions)
+            _erase_seen(self._state, names, listings)
+            _erase_history(connection, spans, refs, listings)
+        catalog.reindex([listing for listing, _ in listings], recheck=True)
+        return self._out_of_reach(ref, facts) + notes
 
     def _listings(self, refs: list[str]) -> list[tuple[str, bytes]]:
         """Each index file that may have listed the memory, with the link that it used."""
@@ -87,19 +121,6 @@ class Purge:
             for ref in refs
             if (location := known.get(location_of(ref))) and (listing := location.layout.index_file)
         ]
-
-    def _delete_file(self, ref: str) -> None:
-        workspace = Workspace(self._catalog, self._catalog.author)
-        if location_of(ref) in self._catalog.locations:
-            remove_from_index(workspace, ref)
-            workspace.put(ref, None)
-        others = with_side_links_changed(
-            workspace.data(SIDE_LINKS),
-            lambda source, link: None if ref in (source, link.target) else (source, link),
-        )
-        workspace.put(SIDE_LINKS, others)
-        plan = Plan("forget", ref, workspace.steps())
-        self._writer.commit(Commit(plan, self._catalog.author))
 
     def _with_merged(self, spans: list[Span]) -> list[Span]:
         """Add the past of each memory that was merged into this one, and so is part of it."""
@@ -143,7 +164,7 @@ class Purge:
             UNION SELECT ref FROM outside JOIN seen USING (ref)
             JOIN blobs ON blobs.version = seen.version WHERE instr(data, ?1)
             UNION SELECT ref FROM proposals WHERE instr(text, CAST(?1 AS TEXT))"""
-        stored = {it for fact in telling for it in self._catalog.index.db.column(live, [fact])}
+        stored = {it for fact in telling for (it,) in self._catalog.index_rows(live, [fact])}
         recorded = {it for fact in telling for it in self._state.column(past, [fact.encode()])}
         notes = [f"Some of its text is also in {some(sorted(stored))}."] * bool(stored)
         if recorded - stored:
@@ -210,14 +231,13 @@ def _erase_proposals(
     connection.execute(f"DELETE FROM declined WHERE ref IN ({marks(refs)})", refs)
 
 
-def _erase_seen(
-    connection: sqlite3.Connection, names: list[str], listings: list[tuple[str, bytes]]
-) -> None:
+def _erase_seen(state: Database, names: list[str], listings: list[tuple[str, bytes]]) -> None:
+    connection = state.connection
     for table in ("outside", "seen"):
         connection.execute(f"DELETE FROM {table} WHERE ref IN ({marks(names)})", names)
     # Another program may have taken the line out of an index file, unseen.
     for listing, link in listings:
-        if (data := seen_data(connection, listing)) is not None:
+        if (data := seen_data(state, listing)) is not None:
             kept = b"".join(line for line in data.splitlines(keepends=True) if link not in line)
             set_seen(connection, listing, keep_blob(connection, kept))
 

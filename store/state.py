@@ -125,6 +125,17 @@ def keep_blob(connection: sqlite3.Connection, data: bytes | None) -> str | None:
     return version
 
 
+def checked_blob(state: Database, version: str | None, data: object) -> bytes | None:
+    """SQLite has no checksums, and these bytes may be written back to a memory."""
+    if version is None:
+        return None
+    from hashlib import sha256
+
+    if not isinstance(data, bytes) or sha256(data).hexdigest() != version:
+        raise state.damaged("a text in it does not match its checksum")
+    return data
+
+
 def drop_unused_blobs(connection: sqlite3.Connection) -> None:
     used = " UNION ".join(
         f"SELECT {column} FROM {table} WHERE {column} NOT NULL"
@@ -136,9 +147,9 @@ def drop_unused_blobs(connection: sqlite3.Connection) -> None:
     )
 
 
-def seen_data(connection: sqlite3.Connection, ref: str) -> bytes | None:
-    sql = "SELECT data FROM seen JOIN blobs USING (version) WHERE ref = ?"
-    return next((data for (data,) in connection.execute(sql, [ref]).fetchall()), None)
+def seen_data(state: Database, ref: str) -> bytes | None:
+    sql = "SELECT version, data FROM seen LEFT JOIN blobs USING (version) WHERE ref = ?"
+    return next((checked_blob(state, *row) for row in state.rows(sql, [ref])), None)
 
 
 def set_seen(connection: sqlite3.Connection, ref: str, version: str | None) -> None:
@@ -181,4 +192,5 @@ def record_outside(connection: sqlite3.Connection, time: float, steps: list[Step
 
 
 def open_state(home: Home) -> Database:
-    return Database(os.path.join(home.state, "state.db"), _SCHEMA, FORMAT, durable=True)
+    path = os.path.join(home.state, "state.db")
+    return Database(path, _SCHEMA, FORMAT, durable=True, suspect=home.suspect)

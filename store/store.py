@@ -53,10 +53,8 @@ class Store(Catalog):
         folders = Home(home)
         folders.create()
         store = cls(folders, checked_agent_name(agent) if agent else None, clock)
-        if os.path.exists(folders.writing):
-            # Taking the lock recovers a dead writer's change. If it is held, the writer lives.
-            with suppress(*FAILURES), store.writer.committer.locked(0):
-                pass
+        if folders.needs_recovery():
+            store.writer.committer.recover()
         store.discover()
         return store
 
@@ -113,9 +111,9 @@ class Store(Catalog):
         return self.writer.restore(address, version)
 
     def purge(self, address: str) -> "Outcome":
-        from .purge import Purge
+        from .purge import purge
 
-        return Purge(self, self.state, self.history, self.writer).run(address)
+        return purge(self, self.history, self.writer, address)
 
     def importer(
         self,
@@ -159,8 +157,16 @@ class Store(Catalog):
     def health(self) -> "Health":
         from .health import measure
 
-        failure = self.writer.committer.failure if "writer" in vars(self) else ""
-        return measure(self, self.state, [failure, self.watcher.problem if self.watcher else ""])
+        def measured() -> "Health":
+            failure = self.writer.committer.failure if "writer" in vars(self) else ""
+            watching = self.watcher.problem if self.watcher else ""
+            return measure(self, self.state, [failure, watching])
+
+        health = measured()
+        if not os.path.exists(self.home.suspect):
+            return health
+        self.writer.committer.recover()
+        return measured()
 
     def watch(
         self,

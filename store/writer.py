@@ -1,11 +1,12 @@
 """The one write path: check, lock, plan, judge, commit."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
 from .catalog import Catalog
-from .changes.commit import Commit, Committer
+from .changes.commit import Commit, Committer, HistoryReplaced
 from .changes.kinds import Append, Change, Copy, Forget, Patch, Replace, Tag, texts_of
 from .changes.plan import Plan, Workspace
 from .changes.planner import make_plan, resolved
@@ -54,9 +55,15 @@ class Writer:
                 from .servers.routing import routed
 
                 wanted = [routed(catalog, wanted[0])]
-            if catalog.agent:
-                return self.attempt(lambda: self._agent_write(wanted[0], dry_run))
-            return self.attempt(lambda: self._person_write(wanted, allow_secrets, dry_run))
+
+            def work() -> Outcome:
+                if catalog.agent:
+                    return self._agent_write(wanted[0], dry_run)
+                return self._person_write(wanted, allow_secrets, dry_run)
+
+            with suppress(HistoryReplaced):  # unlike an undo, these need nothing from the old one
+                return self.attempt(work)
+            return self.attempt(work)
         except (Refused, Conflict) as error:
             return outcome_of(error)
 

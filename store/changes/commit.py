@@ -6,9 +6,8 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
-from filelock import FileLock, Timeout
-
 from ..catalog import Catalog
+from ..database import Damaged
 from ..errors import FAILURES, MemtuiError, Refused, explain
 from ..history import History, Record
 from ..locations import Moved, Offline, Unconfirmed
@@ -16,10 +15,13 @@ from ..outside.tracker import check_online
 from ..refs import folder_of, location_of, path_of
 from ..retention import Retention
 from ..state import KEEP
+from .lock import LockFailed, WriteLock
 from .plan import Plan, Step
 from .staging import Staging
 
-LOCK_SECONDS = 10
+
+class HistoryReplaced(MemtuiError):
+    """The work met a damaged history, which has been set aside since."""
 
 
 @dataclass(frozen=True)
@@ -43,37 +45,33 @@ class Committer:
         self._catalog = catalog
         self._history = history
         self._retention = Retention(catalog)
-        self._lock = FileLock(catalog.home.lock, LOCK_SECONDS, poll_interval=0.003)
+        self._lock = WriteLock(catalog.home)
         # Why the last write failed for a reason outside memtui's rules, if it did.
         self.failure = ""
 
     @contextmanager
-    def locked(self, seconds: float | None = None) -> Generator[None]:
-        seconds = LOCK_SECONDS if seconds is None else seconds
+    def locked(self, *, wait: bool = True) -> Generator[None]:
         try:
-            self._lock.acquire(seconds)
-        except Timeout:
-            message = f"Another program has held {self._lock.lock_file} for {seconds:g} s."
-            self.failure = message if seconds else self.failure
-            raise MemtuiError(f"{message} Nothing was written; try again.") from None
-        except OSError as error:
-            self.failure = f"The home cannot be written ({explain(error)})."
-            raise MemtuiError(self.failure) from None
-        try:
-            self._catalog.reload_config()
-            try:
-                self._recover()
-            except sqlite3.Error as error:
-                place = self._catalog.home.state
-                raise MemtuiError(f"The history in {place} cannot be used: {error}.") from None
-            yield
-        finally:
-            self._lock.release()
+            with self._lock.held(wait=wait):
+                self._catalog.reload_config()
+                self._put_in_order()
+                try:
+                    yield
+                except Damaged:
+                    if not self._replace_damaged_state():
+                        raise
+                    raise HistoryReplaced(
+                        "The history was damaged and has been set aside; `memtui status` says "
+                        "where. Try again."
+                    ) from None
+        except LockFailed as error:
+            self.failure = str(error) if wait else self.failure
+            raise
 
     def recover(self) -> None:
-        """Settle a dead writer's change, if there is one. While the lock is held, it lives."""
-        if os.path.exists(self._catalog.home.writing):
-            with suppress(*FAILURES), self.locked(0):
+        """Settle what a dead writer or damage has left. While the lock is held, a writer lives."""
+        if self._catalog.home.needs_recovery():
+            with suppress(*FAILURES), self.locked(wait=False):
                 pass
 
     def commit(self, commit: Commit) -> int:
@@ -162,6 +160,35 @@ class Committer:
                 if self._current(step.ref) == step.after:
                     self._swap(step.ref, step.after, step.before)
         self._history.abandon(number)
+
+    def _put_in_order(self) -> None:
+        home = self._catalog.home
+        try:
+            self._replace_damaged_state()
+            try:
+                self._recover()
+            except Damaged:
+                if not self._replace_damaged_state():
+                    raise
+            if os.path.exists(home.erasing):
+                from ..purge import resume_erasing
+
+                resume_erasing(self._catalog)
+        except sqlite3.Error as error:
+            raise MemtuiError(f"The history in {home.state} cannot be used: {error}.") from None
+
+    def _replace_damaged_state(self) -> bool:
+        catalog = self._catalog
+        if not os.path.exists(catalog.home.suspect):
+            return False
+        from ..salvage import set_aside_if_damaged
+
+        if replaced := set_aside_if_damaged(catalog.home, catalog.state):
+            self.failure = ""
+            with suppress(*FAILURES):
+                catalog.resurvey()
+                self._clear_marker()
+        return replaced
 
     def _recover(self) -> None:
         """Finish or take back a change whose process died."""

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from ..catalog import Catalog
 from ..changes.adding import require_text
 from ..changes.commit import Commit
 from ..changes.plan import Plan, Workspace
 from ..drafts import Draft, Drafts
+from ..erasure import Erasure, commit_and_erase
 from ..errors import Conflict, Refused
 from ..outcome import Outcome, outcome_of
 from ..phrases import count, some
 from ..writer import Writer, secrets_added
-from .erasing import erase_everywhere
+from .erasing import erase_secrets
 from .findings import KINDS, Finding
 from .redaction import masked
 from .scanner import Scanner
@@ -117,11 +119,12 @@ class Cleanup:
                 plan = self._edited(plan, edits)
                 if not allow_secrets and (refusal := secrets_added(plan)):
                     return refusal
-            outcome = self._writer.commit(Commit(plan, self._catalog.author))
-            if secrets := [value for finding in fixed for value in finding.secrets]:
-                notes = erase_everywhere(self._catalog, secrets)
-                outcome = replace(outcome, reasons=[*outcome.reasons, *notes])
-            return outcome
+            commit = partial(self._writer.commit, Commit(plan, self._catalog.author))
+            if not (secrets := [value for finding in fixed for value in finding.secrets]):
+                return commit()
+            erasure = Erasure(secrets=secrets)
+            outcome, notes = commit_and_erase(self._catalog, plan, commit, erasure, erase_secrets)
+            return replace(outcome, reasons=[*outcome.reasons, *notes])
 
         try:
             return self._writer.attempt(work)

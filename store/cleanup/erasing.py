@@ -1,15 +1,14 @@
 """Erase secrets from everything that memtui has recorded, and keep the rest of each record."""
 
 import json
-import shutil
 import sqlite3
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
 from ..catalog import Catalog
 from ..drafts import Drafts
+from ..erasure import Erasure
 from ..phrases import some
-from ..search.indexer import erase_deleted_text
 from ..search.words import content_terms
 from ..state import drop_unused_blobs, keep_blob
 from ..sync.syncing import erase_copy
@@ -24,13 +23,14 @@ _VERSION_COLUMNS = (
 )
 
 
-def erase_everywhere(catalog: Catalog, secrets: Sequence[str]) -> list[str]:
+def erase_secrets(catalog: Catalog, erasure: Erasure) -> list[str]:
     """Call with the write lock held. Returns what the person should know."""
+    catalog.rescan()  # the commit lets a failure of the index pass
     live = "SELECT ref, source FROM memories JOIN texts ON texts.rowid = id WHERE instr(source, ?)"
     # Rewriting the record of a file that still holds it would make the file look changed.
     holders = {
         secret: {ref for ref, text in catalog.index_rows(live, [secret]) if held_in(text, [secret])}
-        for secret in sorted(set(secrets), key=len, reverse=True)
+        for secret in sorted(set(erasure.secrets), key=len, reverse=True)
     }
     with catalog.state.transaction() as connection:
         for secret, spared in holders.items():
@@ -43,14 +43,9 @@ def erase_everywhere(catalog: Catalog, secrets: Sequence[str]) -> list[str]:
         if held := held_in(f"{draft.text}\n{draft.base}", erasable):
             base = draft.base and redacted(draft.base, held)
             drafts.keep(replace(draft, text=redacted(draft.text, held), base=base))
-    shutil.rmtree(catalog.home.staging, ignore_errors=True)  # left by an import that was killed
-    catalog.index.delete_files(keep_current=True)
-    scrubbed = [erase_deleted_text(catalog.index.db), catalog.state.scrub()]
     notes = ["Copies in git or in backups are out of memtui's reach.", *erase_copy(catalog)]
     if others := sorted({ref for refs in holders.values() for ref in refs}):
         notes.append(f"It is also in {some(others)}, and stays there until that is redacted.")
-    if not all(scrubbed):
-        notes.append("Another memtui was reading; its log holds the secret until it ends.")
     return notes
 
 

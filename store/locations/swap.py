@@ -11,6 +11,7 @@ from contextlib import ExitStack, suppress
 
 from ..errors import Refused
 from .base import Moved
+from .exchange import exchange
 
 _PREFIX, _SUFFIX = ".memtui-", ".tmp"
 _PUT_BACK_TRIES = 50
@@ -57,16 +58,36 @@ def _exchange(path: str, before: bytes | None, after: bytes | None) -> bytes | N
             raise Moved from None
         if os.name == "nt":
             held.close()  # Windows replaces no file that anyone holds open
-        if temporary:
-            os.replace(temporary, path)
-        else:
-            os.unlink(path)
+        if aside := _displace(stack, path, temporary):
+            # Another program may have renamed its own file into place since the check.
+            held = stack.enter_context(open(aside, "rb", buffering=0))
+            os.unlink(aside)
         sync_folder(os.path.dirname(path))
         if held.closed:
             return before
         _wait_for_writers(held.fileno())
         held.seek(0)
         return held.readall()
+
+
+def _displace(stack: ExitStack, path: str, temporary: str | None) -> str | None:
+    """Replace or remove a file. Returns where the displaced one now is, if it could be kept."""
+    try:
+        if temporary and exchange(path, temporary):
+            return temporary
+        if temporary:
+            os.stat(path)
+            os.replace(temporary, path)
+        elif os.name == "nt":
+            os.unlink(path)
+        else:
+            aside = os.path.join(os.path.dirname(path), f"{_PREFIX}{os.urandom(6).hex()}{_SUFFIX}")
+            os.rename(path, aside)
+            stack.callback(_remove, aside)
+            return aside
+    except FileNotFoundError:
+        raise Moved from None
+    return None
 
 
 def _wait_for_writers(descriptor: int) -> None:

@@ -158,7 +158,7 @@ class OutsideChanges:
         self._catalog.require_person("review outside changes")
         workspace = Workspace(self._catalog, OUTSIDE)
         steps = [
-            Step(ref, seen_data(self._state.connection, ref), workspace.data(ref), origin)
+            Step(ref, seen_data(self._state, ref), workspace.data(ref), origin)
             for ref, origin in [(change.ref, change.origin), (change.origin, None)]
             if ref
         ]

@@ -29,7 +29,7 @@ def plan_sightings(
 ) -> tuple[list[Sighting], list[str]]:
     """The sightings, and notes on the outside changes that the plan takes out of the Inbox."""
     moves, notes = plan.sightings or {}, list[str]()
-    before = {ref: seen_data(connection, ref) for ref in moves}
+    before = {ref: seen_data(catalog.state, ref) for ref in moves}
     if not plan.sightings:
         write = _Write(connection, catalog, plan, undoes)
         before, moves = write.seen, {ref: write.seen_after(it) for ref, it in write.steps.items()}
@@ -84,7 +84,7 @@ class _Write:
         return ref in self._sighted and self._catalog.locations[location_of(ref)].reviewed
 
     def _seen_before(self, step: Step) -> bytes | None:
-        seen = seen_data(self._connection, step.ref)
+        seen = seen_data(self._catalog.state, step.ref)
         if seen != step.before and step.ref in self._sighted:
             if self._is_reviewed(step.ref) and not is_routine(step.ref, seen, step.before):
                 return seen

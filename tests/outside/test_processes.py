@@ -33,8 +33,9 @@ def test_writers_and_readers_at_once_make_no_items(own, attached, start):
 def test_a_writer_killed_between_two_files_leaves_no_item_and_hides_none(place, start):
     place.begin({"a": "- a\n", "b": "- b\n"})
     dying = """
-        real = os.replace
-        os.replace = lambda *args: (real(*args), os.kill(os.getpid(), signal.SIGKILL))
+        from memtui.store.locations import swap
+        real = swap._displace
+        swap._displace = lambda *args: (real(*args), os.kill(os.getpid(), signal.SIGKILL))
         store.write(*(Append(ref, "- more") for ref in sys.argv[1:]))
     """
     assert start(dying, place.ref("a"), place.ref("b")).wait(60) == -signal.SIGKILL

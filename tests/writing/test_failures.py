@@ -1,7 +1,7 @@
 """When the store cannot be written, the message names the cause and nothing is lost."""
 
-import errno
 import os
+import signal
 import sqlite3
 import sys
 from contextlib import closing
@@ -10,8 +10,8 @@ import pytest
 from filelock import FileLock
 
 from memtui.store import MemtuiError, Store
-from memtui.store.changes import commit
-from memtui.store.changes.kinds import Append, Create, Rename
+from memtui.store.changes import lock
+from memtui.store.changes.kinds import Append, Create
 
 # Root may write anywhere until it gives up its capabilities.
 WITHOUT_PRIVILEGES = """
@@ -39,12 +39,44 @@ def unprivileged(spawn):
 
 def test_a_lock_held_too_long_is_named(store, put, monkeypatch):
     path = put("a", "one\n")
-    monkeypatch.setattr(commit, "LOCK_SECONDS", 0.05)
+    monkeypatch.setattr(lock, "STALL_SECONDS", 0.05)
     with FileLock(store.home.lock), pytest.raises(MemtuiError, match=r"held .*write\.lock"):
         store.write(Append("a", "two"))
     assert (path.read_text(), store.health().state) == ("one\n", "degraded")
     assert store.write(Append("a", "two")).status == "stored"
     assert store.health().state == "healthy"
+
+
+BUSY_HOLDER = """
+    import time
+    from memtui.store.changes import lock
+
+    lock.STALL_SECONDS = 0.1
+    with Store.open().writer.committer.locked():
+        print("held", flush=True)
+        end = time.monotonic() + float(sys.argv[1])
+        while time.monotonic() < end:
+            pass
+"""
+
+
+def test_a_writer_waits_for_as_long_as_the_holder_works(store, put, spawn, monkeypatch):
+    put("a", "one\n")
+    monkeypatch.setattr(lock, "STALL_SECONDS", 1)
+    assert spawn(BUSY_HOLDER, 2.5).stdout.readline() == "held\n"
+    assert store.write(Append("a", "two")).status == "stored"
+
+
+@pytest.mark.parametrize("holder", ["suspended", "endless"])
+def test_no_writer_waits_for_ever(store, put, spawn, monkeypatch, holder):
+    put("a", "one\n")
+    child = spawn(BUSY_HOLDER, 600)
+    assert child.stdout.readline() == "held\n"
+    if holder == "suspended":
+        child.send_signal(signal.SIGSTOP)
+    monkeypatch.setattr(lock, "STALL_SECONDS" if holder == "suspended" else "LONGEST_SECONDS", 0.2)
+    with pytest.raises(MemtuiError, match="suspended or stuck"):
+        store.write(Append("a", "two"))
 
 
 @pytest.mark.parametrize("locked", ["memories/topics", "memories/topics/a.md", "state", "**/*"])
@@ -60,20 +92,6 @@ def test_a_read_only_place_is_named_and_can_still_be_read(home, files, unprivile
     assert files() == before
 
 
-def test_a_full_disk_half_way_takes_the_whole_change_back(store, put, files, monkeypatch):
-    put("a", "one\n"), put("b", "[[a]]\n")
-    before = files()
-
-    def full(*_):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-    monkeypatch.setattr(os, "replace", full)
-    with pytest.raises(MemtuiError, match=r"b\.md: No space left"):
-        store.write(Rename("a", "c"))
-    assert (files(), store.history.records()) == (before, [])
-    assert "No space left" in store.health().problems[0]
-
-
 def test_state_from_a_newer_memtui_is_left_alone(home, memtui, files):
     with Store.open(home) as store:
         store.write(Create("A zebra", "a"))
@@ -85,11 +103,3 @@ def test_state_from_a_newer_memtui_is_left_alone(home, memtui, files):
     assert "has format 99" in result.stderr and "Upgrade memtui" in result.stderr
     assert "topics/a" in memtui("search", "zebra").stdout
     assert (files(home / "state"), files()) == before
-
-
-def test_damaged_state_is_named_and_never_replaced(store, home):
-    path = home / "state" / "state.db"
-    path.write_bytes(damaged := b"not a database" * 100)
-    with pytest.raises(MemtuiError, match=r"history in .*state cannot be used"):
-        store.write(Create("A fact"))
-    assert path.read_bytes() == damaged

@@ -7,6 +7,7 @@ import threading
 import pytest
 
 from memtui.store.changes.kinds import Append, Create, Forget, Link, Patch, Replace
+from memtui.store.locations import swap
 
 START_TOGETHER = """
     store = Store.open()
@@ -29,14 +30,14 @@ def intrude(monkeypatch):
     """Run another program's write at the last moment: after the check, before the rename."""
 
     def arrange(write):
-        real, pending = os.replace, [write]
+        real, pending = swap._displace, [write]
 
-        def replace(*paths):
+        def displace(*args):
             while pending:
                 pending.pop()()
-            real(*paths)
+            return real(*args)
 
-        monkeypatch.setattr(os, "replace", replace)
+        monkeypatch.setattr(swap, "_displace", displace)
 
     return arrange
 
@@ -87,6 +88,36 @@ def test_an_append_that_races_an_unlocked_append_keeps_both(store, put, intrude)
     assert len(store.history.records()) == 1
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets two files trade places")
+@pytest.mark.parametrize(
+    ("change", "left"), [(Append("a", "- mine"), "- theirs\n- mine\n"), (Forget("a"), None)]
+)
+def test_a_file_that_is_renamed_into_place_at_the_last_moment_is_kept(
+    store, put, intrude, files, change, left
+):
+    path = put("a", "- one\n")
+    intrude(lambda: put(".theirs", "- theirs\n").replace(path))
+    outcome = store.write(change)
+    assert files() == ({"a.md": left.encode()} if left else {})
+    assert store.history.steps(outcome.change)[0].before == b"- theirs\n"
+
+
+def test_a_file_that_is_deleted_at_the_last_moment_is_not_brought_back(store, put, intrude, files):
+    intrude(put("a", "one\n").unlink)
+    assert store.write(Patch("a", "one", "two")).failed
+    assert files() == {}
+
+
+def test_a_file_system_that_cannot_exchange_files_is_written_by_rename(
+    store, put, intrude, files, monkeypatch
+):
+    monkeypatch.setattr(swap, "exchange", lambda *_: False)
+    path = put("a", "- one\n")
+    intrude(lambda: append_to(path, "- theirs\n"))
+    assert store.write(Append("a", "- mine")).status == "stored"
+    assert files() == {"a.md": b"- one\n- theirs\n- mine\n"}
+
+
 def test_a_rewrite_that_races_an_unlocked_one_is_a_conflict(store, put, intrude):
     path = put("a", "one\n")
     version = store.read("a").version
@@ -107,14 +138,15 @@ def test_a_program_that_opened_the_file_earlier_and_writes_late_loses_nothing(st
 
 
 def test_text_that_cannot_be_put_back_is_set_aside_and_reported(store, put, monkeypatch):
-    path, real = put("a", "one\n"), os.replace
+    path, real = put("a", "one\n"), swap._displace
 
     def replace_between_two_rewrites(*paths):
         path.write_text("displaced\n")
-        real(*paths)
+        aside = real(*paths)
         path.write_text("latest\n")
+        return aside
 
-    monkeypatch.setattr(os, "replace", replace_between_two_rewrites)
+    monkeypatch.setattr(swap, "_displace", replace_between_two_rewrites)
     assert store.write(Append("a", "mine")).status == "conflict"
     (record,) = store.history.records()
     assert (path.read_text(), store.history.steps(record.id)[0].after) == (

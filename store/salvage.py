@@ -1,0 +1,92 @@
+"""Put a damaged state database aside, whole, and begin a new one with what is safe to keep."""
+
+import glob
+import os
+import sqlite3
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from hashlib import sha256
+from typing import Any
+
+from .database import Database, is_damage, marks
+from .home import Home
+from .state import FORMAT
+
+_PREFIX = "damaged-"
+# These rows stand alone. A history with gaps could undo a change to the wrong bytes.
+_REFUSALS = "FROM changes WHERE finished AND NOT undone AND id IN (SELECT change FROM declined)"
+_KEPT = {
+    "proposals": """SELECT id, time, author, ref, change, base, shown, text, fingerprint, terms,
+        thread, repeats, category, caution, reasons, waiting, NULL FROM proposals NOT INDEXED
+        WHERE waiting AND json_valid(change) AND json_valid(reasons)""",
+    # 2 marks a change that is kept only for what it refused.
+    "changes": f"SELECT id, time, author, actor, kind, ref, detail, NULL, 0, 2 {_REFUSALS}",
+    "declined": "SELECT * FROM declined",
+}
+
+
+def damaged_copies(home: Home) -> list[str]:
+    return sorted(glob.glob(os.path.join(glob.escape(home.state), f"{_PREFIX}*")))
+
+
+def set_aside_if_damaged(home: Home, state: Database) -> bool:
+    """Call with the write lock held. An error only raises the suspicion; a check decides."""
+    from .locations.swap import sync_folder
+
+    if damaged := not _is_sound(state):
+        with closing(sqlite3.connect(state.path)) as old:
+            kept = {table: list(_readable(old, sql)) for table, sql in _KEPT.items()}
+        folder = tempfile.mkdtemp(prefix=time.strftime(f"{_PREFIX}%Y-%m-%d-"), dir=home.state)
+        state.move_to(folder)
+        sync_folder(folder)
+        with state.transaction() as connection:
+            for table, rows in kept.items():
+                for row in rows:
+                    with suppress(sqlite3.IntegrityError):
+                        connection.execute(f"INSERT INTO {table} VALUES ({marks(row)})", row)
+    with suppress(FileNotFoundError):
+        os.unlink(home.suspect)
+    return damaged
+
+
+def _is_sound(state: Database) -> bool:
+    # A new connection, since an old one may hold pages from before the damage.
+    with closing(sqlite3.connect(state.path)) as found, closing(state.blank()) as blank:
+        try:
+            (version,) = found.execute("PRAGMA user_version").fetchone()
+            if version not in (0, FORMAT):
+                return True  # a newer memtui's, which this one cannot judge
+            if found.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
+                return False
+            if not version:
+                return not found.execute("SELECT 1 FROM sqlite_master").fetchall()
+            if _columns(blank) - _columns(found):
+                return False
+            for table in {table for table, _ in _columns(blank)}:
+                for _ in found.execute(f"SELECT * FROM {table}"):
+                    pass  # text that is not UTF-8 raises
+            lost = """SELECT 1 FROM (SELECT before AS it FROM steps UNION SELECT after FROM steps
+                UNION SELECT version FROM seen) WHERE it NOT IN (SELECT version FROM blobs)
+                AND it NOT NULL"""
+            blobs = found.execute("SELECT version, CAST(data AS BLOB) FROM blobs")
+            whole = all(sha256(data or b"").hexdigest() == mark for mark, data in blobs)
+            return whole and not found.execute(lost).fetchone()
+        except UnicodeDecodeError:
+            return False
+        except sqlite3.Error as error:
+            if is_damage(error):
+                return False
+            raise
+
+
+def _columns(connection: sqlite3.Connection) -> set[tuple[str, str]]:
+    sql = "SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c"
+    return set(connection.execute(f"{sql} WHERE t.type = 'table'"))
+
+
+def _readable(connection: sqlite3.Connection, sql: str) -> Iterator[Any]:
+    """The rows up to the first that is damaged."""
+    with suppress(sqlite3.Error, UnicodeDecodeError):
+        yield from connection.execute(sql)
