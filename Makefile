@@ -11,7 +11,7 @@ OWN_NODE = $(shell node -e '$(NODE_FITS)' 2>/dev/null && command -v npm)
 WITH_NODE = $(if $(OWN_NODE),,PATH="$(WHEEL_NODE)/bin:$$PATH")
 NPM = $(if $(OWN_NODE),npm,node "$(WHEEL_NODE)/lib/node_modules/npm/bin/npm-cli.js")
 
-.PHONY: run demo test test-hosts format bench bench-peers screenshots clean
+.PHONY: run demo test stress test-hosts format bench bench-peers screenshots clean
 
 run: .venv/.app
 	@$(BIN)/memtui
@@ -24,6 +24,10 @@ test: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/basedpyright --pythonpath $(BIN)/python
 	$(BIN)/pytest -q -n auto
+
+# The long forms of the fault tests, which print the figures in docs/reliability.md.
+stress: .venv/.dev
+	MEMTUI_TEST_STRESS=1 $(BIN)/pytest -q tests/faults
 
 # The real hosts, against a scripted model on this machine.
 test-hosts: .venv/.dev .hosts/.installed
