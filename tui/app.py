@@ -38,6 +38,7 @@ P = TypeVar("P", bound=Pane)
 
 PANES: tuple[type[Pane], ...] = (InboxPane, MemoriesPane, CleanupPane, HistoryPane, AgentsPane)
 _REFRESH_SECONDS = 60
+_KEY_FIRST_SECONDS = 0.2
 
 
 class StoreChanged(Message):
@@ -175,14 +176,15 @@ class MemtuiApp(App[None]):
 
     async def _catch_up(self) -> None:
         try:
+            # The change is often a key's own, and that key's work ends with a reload.
+            await self.desk.settled(_KEY_FIRST_SECONDS)
             while self._stale:
-                self._stale = False
                 await self.reload()
         finally:
             self._reloading = False
 
     async def reload(self) -> None:
-        watcher = self.store.watcher
+        watcher, self._stale = self.store.watcher, False
         scanned = bool(watcher and watcher.scanned.is_set())
         settling, self.indexing = self.indexing, not scanned
         with suppress(*FAILURES):  # health says why, without a toast for each attempt

@@ -83,8 +83,10 @@ class Desk:
         return bool(self._working)
 
     async def settled(self, seconds: float) -> None:
+        """Wait, for at most so long, until no job but the caller's is running."""
         deadline = time.monotonic() + seconds
-        while self.busy and time.monotonic() < deadline:
+        own: set[Worker[Any]] = {get_current_worker()}
+        while self.busy and self._working != own and time.monotonic() < deadline:
             await asyncio.sleep(0.002)
 
     async def read(self, work: Callable[[], T]) -> T:
