@@ -22,7 +22,7 @@ RESCORED, _RESCORED_LENGTH = 24, 64 * 1024
 _COMMON = 2000
 # Ranking takes time for each match. Among this many, those that say it in their name,
 # description or tags are enough to choose from.
-_CROWD = 5000
+_CROWD = 2000
 _STATES = {
     "broken": "m.problem != ''",
     "daily": "(m.collection = 'daily' OR m.dated != m.modified)",
