@@ -96,8 +96,9 @@ def pending(call: Call) -> None:
 def approve(call: Call) -> int:
     """Apply proposals, or keep outside changes, exactly as `pending` last showed them.
 
-    Several are one change, which one `undo` takes back. Personal, financial, private
-    and identity proposals, and possible injections, are approved one at a time.
+    Several are one change, which one `undo` takes back; those for a server are another.
+    Personal, financial, private and identity proposals, and possible injections, are
+    approved one at a time.
     """
     store, args, (numbers, keys) = call.store, call.args, _split_ids(call)
     if bool(args.ids) == args.all:

@@ -217,7 +217,8 @@ def put_pieces(
     if project and not project_of(tags):
         tags = [*tags, PROJECT_TAG + project]
     # Only memtui's own header is limited to memtui's types.
-    keeps_type = source.type in TYPES or layout.name != "markdown"
+    has_own_header = layout.name == "markdown" or workspace.catalog.locations[place].url
+    keeps_type = source.type in TYPES or not has_own_header
     text = _without_header("\n\n".join(pieces))
     change = Create(
         text,

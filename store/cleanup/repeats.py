@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 _MOST_CHOICES = 6
 _DATED = re.compile(r"\d{4}-\d\d-\d\d")
-_APART = " No agent sees more than one of them: share one location to keep just that copy."
 
 
 def _by_reach(members: Iterable[Survey], heirs: Container[str] = ()) -> list[list[Survey]]:
@@ -39,11 +38,17 @@ def _by_reach(members: Iterable[Survey], heirs: Container[str] = ()) -> list[lis
 
 
 def _kept_apart(groups: list[list[Survey]]) -> list[list[Survey]]:
-    """Copies for one project in locations that are not shared, once each has only one."""
+    """Copies for one project in locations with different readers, once each has only one."""
     projects: dict[str, list[Survey]] = defaultdict(list)
     for first, *_ in groups if all(len(it) == 1 for it in groups) else ():
         projects[first.project].append(first)
     return [members for members in projects.values() if len(members) > 1]
+
+
+def _why_apart(members: Iterable[Survey]) -> str:
+    if any(it.served for it in members):
+        return " A server has readers of its own, so neither copy stands in for the other."
+    return " No agent sees more than one of them: share one location to keep just that copy."
 
 
 def _keepers(members: Sequence[Survey]) -> list[str]:
@@ -94,7 +99,8 @@ class Repeats:
                     del self._surveys[copy.ref]
             for members in _kept_apart(groups):
                 self._apart.add(tuple(it.ref for it in members))
-                yield Finding("duplicate", _versions(members), self._sameness(members) + _APART)
+                message = self._sameness(members) + _why_apart(members)
+                yield Finding("duplicate", _versions(members), message)
 
     def _sameness(self, members: list[Survey]) -> str:
         text = fact_of(self._document_of(members[0].ref).entries[0].text)
@@ -169,10 +175,11 @@ class Repeats:
             else f"{len(copies):,} entries are repeated"
         )
         where = count(len(refs), "memory") if len(refs) > 1 else "one memory"
+        apart = "" if fixes else _why_apart(members)
         return Finding(
             "duplicate",
             _versions(members),
-            f"{what} in {where}: {quoted(next(iter(facts.values()), ''))}{'' if fixes else _APART}",
+            f"{what} in {where}: {quoted(next(iter(facts.values()), ''))}{apart}",
             fixes,
             saves=sum((copies[key] - 1) * len(fact.encode()) for key, fact in facts.items()),
             detail="\n".join(facts.values()),

@@ -32,6 +32,8 @@ class Survey(NamedTuple):
     project: str
     # Whether every agent can be given it, and not only its folder's owner.
     shared: bool
+    # Whether it is on a server, whose other clients see no other location.
+    served: bool
     # Whether an agent looks for this very file.
     fixed: bool
     version: str
@@ -61,8 +63,9 @@ class Survey(NamedTuple):
 
     def covers(self, other: "Survey") -> bool:
         """Whether it reaches every agent and project that the other does."""
+        stands_in = self.shared and not (self.served or other.served)
         return self.project in ("", other.project) and (
-            self.shared or self.location == other.location
+            stands_in or self.location == other.location
         )
 
 
@@ -79,6 +82,7 @@ def survey(
         location.name,
         project,
         location.shared,
+        bool(location.url),
         fixed,
         document.version,
         len(document.data),

@@ -20,6 +20,7 @@ from ..history import History
 from ..inbox.queue import Queue
 from ..outcome import Outcome
 from ..refs import SIDE_LINKS, is_daily
+from ..servers.routing import is_personal_memory
 from ..visible import without_hidden
 
 FORGOTTEN = "You forgot or rejected what it says."
@@ -86,6 +87,11 @@ class Batch:
                 yield
         except Refused as refusal:
             self.report.skipped[label] = str(refusal)
+
+    def refuse_if_personal(self, memory: Document) -> None:
+        """The person sends such a memory to a server by name, never as one of many."""
+        if self.target.url and is_personal_memory(self.catalog.config.gate, memory):
+            raise Refused(f"It looks personal, and {self.into} is a server. To send it, copy it.")
 
     def is_declined(self, text: str) -> bool:
         return not self.revive and bool(self._queue.declined(fingerprint(text)))

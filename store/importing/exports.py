@@ -159,6 +159,8 @@ class _Planner:
             self._refs[source.ref] = holder
             raise Refused(f"It is already in {holder}.")
         batch.refuse_if_removed(*key)
+        if location_of(source.ref) != batch.into:
+            batch.refuse_if_personal(source)
         if (there is not None or not batch.revive) and self._was_here(ref, source.version):
             raise Refused("You have changed, renamed or forgotten it since the export.")
         if source.entries and all(batch.is_declined(it.text) for it in source.entries):

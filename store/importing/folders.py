@@ -151,6 +151,8 @@ class _Planner:
         if not new:
             self._earlier[path] = _by_share(entries, holders)[0]
             raise Refused(f"It is already in {self._earlier[path]}.")
+        if not self._source.url:
+            self._batch.refuse_if_personal(memory)
         target = self._target_for(workspace, memory, entries, holders)
         # A new memory is copied whole, even where a line of it also stands in another.
         wanted = self._not_declined(new if target else entries)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from ..catalog import Catalog
 from ..changes.commit import Commit
@@ -28,6 +29,7 @@ from ..errors import FAILURES, Conflict, NotFound, Refused
 from ..gate.judge import INJECTION
 from ..gate.likeness import Similar, terms_of
 from ..history import History
+from ..locations import Offline
 from ..outcome import Outcome, outcome_of
 from ..refs import folder_of, location_of
 from ..state import SYNC_CONFLICT
@@ -92,15 +94,54 @@ class Inbox:
     def approve(
         self, numbers: Sequence[int], shown: Mapping[int, str] | None = None, *, bulk: bool = False
     ) -> list[Outcome]:
-        """Approve as one change. `shown` gives `Review.shown` for those that were on screen."""
+        """Approve as one change, and one more for each server, so that an outage stops no other.
+
+        `shown` gives `Review.shown` for those that were on screen.
+        """
         numbers = list(dict.fromkeys(numbers))
         try:
             self._catalog.require_person("approve")
             self._catalog.refresh()
-            in_bulk = bulk or len(numbers) > 1
-            return self._writer.attempt(lambda: self._approve(numbers, shown or {}, in_bulk))
-        except (Refused, Conflict) as error:
+        except Refused as error:
             return [outcome_of(error, number) for number in numbers]
+        in_bulk, outcomes = bulk or len(numbers) > 1, dict[int, Outcome]()
+        for group in self._by_server(numbers):
+            try:
+                done = self._writer.attempt(partial(self._approve, group, shown or {}, in_bulk))
+            except (Refused, Conflict) as error:
+                done = [outcome_of(error, number) for number in group]
+            except Offline as error:
+                if not in_bulk:
+                    raise
+                done = [outcome_of(Refused(f"Proposal {it} waits: {error}"), it) for it in group]
+            outcomes |= zip(group, done, strict=True)
+        return [outcomes[number] for number in numbers]
+
+    def _by_server(self, numbers: list[int]) -> list[list[int]]:
+        """Those that need no server come first."""
+        groups: dict[tuple[str, ...], list[int]] = {}
+        for number in numbers:
+            refs: list[str] = []
+            if self._catalog.config.has_servers and self.is_waiting(number):
+                proposal = self._queue.get(number)
+                refs = [proposal.ref, proposal.change.ref, *getattr(proposal.change, "others", ())]
+            servers = {location_of(ref) for ref in refs if self._is_on_server(ref)}
+            groups.setdefault(tuple(sorted(servers)), []).append(number)
+        return [groups[key] for key in sorted(groups)]
+
+    def _is_on_server(self, ref: str) -> bool:
+        place = self._catalog.locations.get(location_of(ref))
+        return bool(place and place.url)
+
+    def _confirmed(self, number: int) -> Outcome | None:
+        """The person was told that it is safe to repeat an approval whose answer was lost."""
+        sql = """SELECT p.ref FROM proposals p JOIN changes c ON c.id = decided_by
+            WHERE p.id = ? AND NOT waiting AND kind != 'reject'"""
+        ref = self._catalog.state.value(sql, [min(number, 1 << 62)])
+        if not (ref and self._is_on_server(ref)):
+            return None
+        reason = f"Proposal {number} was already approved, and {location_of(ref)} has confirmed it."
+        return Outcome("duplicate", ref, id=number, reasons=[reason])
 
     def _approve(self, numbers: list[int], shown: Mapping[int, str], bulk: bool) -> list[Outcome]:
         workspace = Workspace(self._catalog, self._catalog.author)
@@ -111,7 +152,7 @@ class Inbox:
             try:
                 reviews.append(self._checked(number, shown.get(number), bulk))
             except (Refused, Conflict) as error:
-                outcomes[number] = outcome_of(error, number)
+                outcomes[number] = self._confirmed(number) or outcome_of(error, number)
         # Moves go last, and so take along what the others add.
         for review in sorted(reviews, key=lambda it: isinstance(it.change, Rename | Merge)):
             number = review.proposal.id
@@ -132,8 +173,10 @@ class Inbox:
                 ref = moves.get(planned, planned)
                 data, number = workspace.data(ref), review.proposal.id
                 version = None if data is None else version_of(data)
+                # A conflict's note explains the choice, which is now made.
+                notes = [] if isinstance(review.change, Take) else review.notes
                 outcomes[number] = replace(
-                    outcome, id=number, ref=ref, version=version, reasons=review.notes
+                    outcome, id=number, ref=ref, version=version, reasons=notes
                 )
         return [outcomes[number] for number in numbers]
 
@@ -208,11 +251,13 @@ class Inbox:
             if isinstance(change, Append):
                 return Append(change.ref, Document("", text.encode()).body)
             name = f"{location_of(proposal.ref)}:{folder_of(proposal.ref)}/".replace(":/", ":")
-            return (
-                Correct(change.ref, text, name)
-                if isinstance(change, Correct)
-                else Create(text, name)
-            )
+            is_correction = isinstance(change, Correct)
+            new = Correct(change.ref, text, name) if is_correction else Create(text, name)
+            if self._is_on_server(proposal.ref):
+                from ..servers.routing import routed
+
+                return routed(self._catalog, new)  # the edit may have made it personal
+            return new
 
         return self._approve_as(number, edited, allow_secrets)
 

@@ -54,6 +54,19 @@ def load_library() -> None:
     httpx2.HTTPTransport(verify=False).close()  # loads the rest of it, and connects to nothing
 
 
+def _connection(url: str) -> "httpx2.Client":
+    import httpx2
+
+    try:
+        # Plain HTTP has no certificate to verify, and loading the roots is slow.
+        roots = not url.startswith("http:") and httpx2.create_ssl_context(trust_env=True)
+    except OSError as error:
+        why = f"cannot be verified: $SSL_CERT_FILE cannot be read ({error.strerror})"
+        raise Unreachable(why, "offline") from None
+    # The environment could also name a proxy or a .netrc, and either would handle credentials.
+    return httpx2.Client(trust_env=False, follow_redirects=False, verify=roots)
+
+
 class Client:
     """One connection, for one piece of work. With no `variable`, no token is sent."""
 
@@ -110,11 +123,7 @@ class Client:
         headers = {"Accept-Encoding": "identity", "User-Agent": "memtui"}
         if self._token:
             headers["Authorization"] = f"Bearer {self._token}"
-        # The environment could name a proxy or a .netrc, and either would handle credentials.
-        # Plain HTTP has no certificate to verify, and loading the roots is slow.
-        self._http = self._http or httpx2.Client(
-            trust_env=False, follow_redirects=False, verify=not self._url.startswith("http:")
-        )
+        self._http = self._http or _connection(self._url)
         if (left := self._deadline - time.monotonic()) <= 0:
             raise self._too_late()
         timeout = httpx2.Timeout(left, connect=min(left, _CONNECT_SECONDS))

@@ -1,30 +1,57 @@
-"""Which new memories go to a server, and which stay in the home."""
+"""Which memories go to a server, and which stay in the home."""
 
 from dataclasses import replace
 
 from ..catalog import Catalog
-from ..changes.kinds import Append, Change, Correct, Create, Labels, Patch, Replace, texts_of
+from ..changes.kinds import (
+    Append,
+    Change,
+    Correct,
+    Create,
+    Labels,
+    Merge,
+    Patch,
+    Replace,
+    Tag,
+    texts_of,
+)
+from ..changes.naming import slug
 from ..config import GatePolicy, category_key
 from ..documents.document import Document
 from ..errors import Refused
 from ..gate.screening import find_sensitive
-from ..refs import HOME, location_of
+from ..home import ALWAYS_LOADED
+from ..refs import HOME, location_of, without_suffix
 from .location import Server
+
+_NOT_WRITTEN = ("ref", "to", "others", "old", "remove")
 
 
 def is_personal(policy: GatePolicy, change: Change) -> bool:
     """The four usual categories count even where the person no longer confirms them."""
-    said = [text for name, text in texts_of(change) if name not in ("ref", "to", "others", "old")]
+    said = [text for name, text in texts_of(change) if name not in _NOT_WRITTEN]
     own = Document("", getattr(change, "text", "").encode())
-    labels = [own.category, *own.tags]
+    labels = [own.category, *own.tags, *(change.add if isinstance(change, Tag) else ())]
     labels += [change.category, *change.tags] if isinstance(change, Labels) else []
     keys = {category_key(part).lstrip("#") for label in labels for part in label.split(",")}
-    names = (getattr(change, "name", ""), own.header.text("name"))
     return (
         not keys.isdisjoint([*policy.confirm_categories, *GatePolicy().confirm_categories])
-        or any(it.rpartition(":")[2].strip().lower().startswith("people/") for it in names)
+        or any(map(_is_personal_name, (getattr(change, "name", ""), own.header.text("name"))))
         or bool(find_sensitive("\n".join(said)))
     )
+
+
+def _is_personal_name(name: str) -> bool:
+    """However it is spelled. USER.md is other products' profile."""
+    path = without_suffix(name.rpartition(":")[2].strip()).replace("\\", "/")
+    *folders, stem = map(slug, path.split("/"))
+    if folders:
+        return not {"people", "daily"}.isdisjoint(folders)
+    return stem in (*ALWAYS_LOADED, "user")
+
+
+def is_personal_memory(policy: GatePolicy, memory: Document) -> bool:
+    return is_personal(policy, Create(memory.text, memory.ref))
 
 
 def routed(catalog: Catalog, change: Change) -> Change:
@@ -33,19 +60,27 @@ def routed(catalog: Catalog, change: Change) -> Change:
     if isinstance(change, Create | Correct):
         prefix, colon, name = change.name.partition(":")
         if colon and prefix in places:
-            strays = places[prefix].url and is_personal(policy, change)
+            strays = places[prefix].url and _belongs_at_home(catalog, change)
             return replace(change, name=f"{HOME}:{name}") if strays else change
         place = places.get(policy.send_to) if isinstance(change, Create) else None
         # With no copy of the server, nothing can be planned for it, and the text must not be lost.
         if isinstance(place, Server) and place.has_copy and not is_personal(policy, change):
             return replace(change, name=f"{place.name}:{change.name}")
-    elif (
-        isinstance(change, Append | Replace | Patch)
-        and catalog.location_for(change.ref).url
-        and is_personal(policy, change)
-    ):
-        raise Refused(
-            f"Personal details stay in the home, and {location_of(change.ref)} is a server. "
-            "Save them as a new memory."
-        )
+    elif (place := catalog.location_for(change.ref)).url:
+        if isinstance(change, Append | Replace | Patch | Tag) and is_personal(policy, change):
+            raise Refused(
+                f"Personal details stay in the home, and {place.name} is a server. "
+                "Save them as a new memory."
+            )
+        if isinstance(change, Merge) and {*map(location_of, change.others)} - {place.name}:
+            catalog.require_person("move a memory to a server")
     return change
+
+
+def _belongs_at_home(catalog: Catalog, change: Create | Correct) -> bool:
+    """The correction of a personal memory is as personal, whatever its own words."""
+    policy = catalog.config.gate
+    is_local = isinstance(change, Correct) and not catalog.location_for(change.ref).url
+    return is_personal(policy, change) or (
+        is_local and is_personal_memory(policy, catalog.read(change.ref))
+    )

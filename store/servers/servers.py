@@ -1,5 +1,6 @@
 """When the attached servers are asked: for their memories, and about a prompt."""
 
+import re
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -15,13 +16,17 @@ if TYPE_CHECKING:
     from ..catalog import Catalog
 
 SEARCH_SECONDS = 1
+# Enough to load the secret scanner, though not to compile its rules for the first time.
+_SCAN_SECONDS = 0.8
 # A hook has three seconds in all, so it leaves a slow server's copy to other processes.
 _AGENT_SECONDS = 1.5
 _LEAST_REST, _LONGEST_BACKOFF = 3, 30
 _TICK = 0.5
 _HITS = 8
 _QUERY_WORDS = 60
-_LONGEST_WORD = 19
+_QUERY_SOURCE = 2000
+# Such a run is more likely a key than a subject, though no rule may know it.
+_KEY_LIKE = re.compile(r"[!-~]{20}")
 
 
 def _start(work: Callable[[], object]) -> threading.Thread:
@@ -107,22 +112,37 @@ class Servers:
 
     def search(self, prompt: str) -> list[str]:
         """What the shared servers find, best first. A prompt waits for this, but for no pull."""
+        asked = [it for it in self._visible if it.shared and _is_worth_asking(it)]
+        query = _query_for(prompt) if asked else ""
         deadline = time.monotonic() + SEARCH_SECONDS
         self._skip_pulls(SEARCH_SECONDS + _LEAST_REST)
-        # Long words are more likely keys than subjects, and a server may log its queries.
-        words = [it for it in prompt[:2000].split() if len(it) <= _LONGEST_WORD or not it.isascii()]
-        query = " ".join(words[:_QUERY_WORDS])[:600].encode(errors="replace").decode()
         found: list[list[str]] = []
 
         def ask(server: Server) -> None:
             remote = server.remote
             found.append(remote.search(query, _HITS, deadline - time.monotonic() - 0.1))
 
-        asked = [it for it in self._visible if query and it.shared and _is_worth_asking(it)]
-        _wait([_start(lambda it=it: ask(it)) for it in asked], deadline)
+        _wait([_start(lambda it=it: ask(it)) for it in asked if query], deadline)
         refs = [ref for rank in zip_longest(*found) for ref in rank if ref]
         self._catalog.reindex(refs)
         return refs
+
+
+def _query_for(prompt: str) -> str:
+    """A server may log its queries, so a prompt must be known to hold no secret."""
+    from ..gate.secrets import find_secrets
+
+    is_clean = threading.Event()
+
+    def scan() -> None:
+        # It reads past the cut, where a secret that begins before it ends.
+        if not find_secrets(prompt[: 2 * _QUERY_SOURCE]):
+            is_clean.set()
+
+    _start(scan).join(_SCAN_SECONDS)
+    words = [it for it in prompt[:_QUERY_SOURCE].split() if not _KEY_LIKE.search(it)]
+    query = " ".join(words[:_QUERY_WORDS])[:600].encode(errors="replace").decode()
+    return query if is_clean.is_set() else ""
 
 
 def _is_lost(server: Server) -> bool:

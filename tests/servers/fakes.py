@@ -94,8 +94,8 @@ class Fake:
     # Search by meaning: for a word of a query, the word of a memory that it finds.
     synonyms = {}
 
-    def __init__(self, token=""):
-        self.token, self.port = token, 0
+    def __init__(self, token="", tls=None):
+        self.token, self.port, self.tls = token, 0, tls
         self.memories, self.relations, self.requests, self.faults = {}, [], [], []
         self.lock = threading.RLock()
         self.start()
@@ -104,7 +104,9 @@ class Fake:
         self.stopped = threading.Event()
         self.http = ThreadingHTTPServer(("127.0.0.1", self.port), Handler)
         self.http.fake, self.port = self, self.http.server_port
-        self.url = f"http://127.0.0.1:{self.port}"
+        if self.tls:
+            self.http.socket = self.tls.wrap_socket(self.http.socket, server_side=True)
+        self.url = f"{'https' if self.tls else 'http'}://127.0.0.1:{self.port}"
         threading.Thread(target=self.http.serve_forever, args=[0.01], daemon=True).start()
 
     def stop(self):

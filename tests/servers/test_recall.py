@@ -5,6 +5,8 @@ import json
 import pytest
 from servers.fakes import Fake, alters, drips, hangs
 
+from memtui.store.gate.secrets import scanner
+
 PROMPT = "how do I ship this?"
 
 
@@ -16,9 +18,25 @@ def by_meaning(monkeypatch):
 def test_it_finds_what_no_word_matches_even_before_a_pull(fake, attach, memtui):
     attach(fake)
     fake.add("Releases go out on Tuesdays, " + "and so on, " * 12 + "after the freeze.")
-    event = {"hook_event_name": "UserPromptSubmit", "prompt": f"{PROMPT} {'k3y' * 10}"}
+    event = {"hook_event_name": "UserPromptSubmit", "prompt": PROMPT}
     assert "after the freeze" in memtui("hook", "claude", stdin=json.dumps(event)).stdout
-    assert "k3y" not in str(fake.requests)
+
+
+@pytest.mark.parametrize(
+    ("said", "is_sent"),
+    [
+        ("the password is hunter22", False),
+        ("STAGING_DATABASE_PASSWORD: hunter22", False),
+        ("mysql -u root -phunter22", False),
+        ("é" + "hunter22" * 3, True),
+    ],
+)
+def test_no_secret_in_a_prompt_is_sent(automem, attach, agent, said, is_sent):
+    attach(automem)
+    scanner()
+    agent.recall.for_prompt(f"{PROMPT} {said}")
+    assert bool(automem.asked(automem.SEARCH)) == is_sent
+    assert "hunter" not in str(automem.requests)
 
 
 def test_a_hidden_server_is_not_asked(fake, attach, store, agent):

@@ -9,7 +9,7 @@ import pytest
 from servers.fakes import acts_and_dies, hangs, loses_the_answer, says
 
 from memtui.store import Store
-from memtui.store.changes.kinds import Append, Correct, Create
+from memtui.store.changes.kinds import Append, Correct, Create, Merge, Tag
 from memtui.store.errors import MemtuiError
 
 FACT = "The billing worker retries a failed charge three times."
@@ -41,7 +41,9 @@ def test_auto_stored_and_approved_writes_go_to_the_server(fake, attach, store, a
         Create("Likes long walks.", tags=["a, #private"]),
         Create("---\ncategory: identity\n---\nLikes long walks."),
         Create("Leads payments.", "people/dana"),
+        Create("Leads payments.", "People \\dana", type="Decision"),
         Create("Be brief.", "preferences"),
+        Create("Be brief.", "team:profile"),
         Append("daily/today", "Fixed the build."),
         Correct("team:known", PHONE),
         Correct("team:known", PHONE, "team:dana"),
@@ -57,6 +59,52 @@ def test_what_is_personal_stays_in_the_home(automem, attach, store, agent, chang
     assert (outcome.status, store.read(outcome.ref).location) == ("stored", "home")
     assert automem.texts() == ["Known."]
     assert agent.write(Append("team:known", PHONE)).status == "blocked"
+
+
+def test_no_change_by_an_agent_carries_a_personal_memory_over(automem, attach, store, agent):
+    attach(automem, send=True)
+    store.write(Create("Known.", "team:known"))
+    store.write(Create("Dislikes Mondays.", "mood", category="personal"))
+    for change in (Merge("team:known", ["mood"]), Tag("team:known", ["dana@example.com"])):
+        assert agent.write(change).status == "blocked"
+    queued = agent.write(Correct("mood", "Dislikes Fridays.", "team:newer"))
+    assert store.inbox.approve([queued.id])[0].ref == "topics/newer"
+    assert automem.texts() == ["Known."]
+
+
+def test_a_proposal_that_is_edited_to_be_private_stays_in_the_home(automem, attach, store, agent):
+    attach(automem, send=True)
+    number = agent.write(Create(FACT)).id
+    outcome = store.inbox.approve_edited(number, f"---\ncategory: private\n---\n{FACT}", None)
+    assert (store.read(outcome.ref).location, automem.texts()) == ("home", [])
+
+
+@pytest.mark.parametrize("exported", [True, False])
+def test_an_import_sends_nothing_personal(fake, attach, store, memtui, tmp_path, exported):
+    attach(fake)
+    store.write(Append("profile", "Is a night owl."))
+    store.write(Append("daily/today", "Fixed the build."))
+    store.write(Create("Leads payments.", "people/dana"))
+    store.write(Create("Likes long walks.", category="private"))
+    store.write(Create(PHONE))
+    store.write(Create(FACT))
+    memtui("export", path := tmp_path / "all.jsonl")
+    done = memtui("import", path if exported else "home", "--into", "team", "--yes", "--json")
+    assert (fake.texts(), done.stdout.count("looks personal")) == ([FACT], 5)
+
+
+def test_an_outage_holds_up_only_its_own_proposals(fake, attach, store, agent):
+    attach(fake, send=True)
+    changes = [Append("preferences", "Be brief."), Create(FACT), Create("A fern.", "home:plant")]
+    numbers = [agent.write(change).id for change in changes]
+    fake.fail(fake.CREATE, acts_and_dies)
+    first, held, last = store.inbox.approve(numbers)
+    assert (first.status, held.status, last.change) == ("stored", "blocked", first.change)
+    assert f"Proposal {held.id} waits: team broke off" in held.reasons[0]
+    assert [it.id for it in store.inbox.waiting()] == [held.id]
+    fake.faults.clear()
+    assert not store.inbox.approve([held.id])[0].failed
+    assert (fake.texts(), store.read("preferences").text.count("Be brief.")) == ([FACT], 1)
 
 
 def test_the_setting_needs_a_shared_server(fake, attach, store):
@@ -117,7 +165,7 @@ def test_a_retry_after_the_server_died_makes_no_second_copy(fake, attach, store,
         assert store.inbox.is_waiting(number)
     assert store.write(Create("The home still works.")).status == "stored"
     fake.faults.clear()
-    store.inbox.approve([number])
+    assert not store.inbox.approve([number])[0].failed
     assert "".join(fake.texts()).count(FACT) == 1
     assert store.health().waiting == 0
     assert [it.author for it in store.history.records()].count("pi") == 1
@@ -166,5 +214,5 @@ def test_a_crash_during_approval(fake, attach, store, agent, home, arrives):
     assert process.wait(60) == -signal.SIGKILL
     with Store.open(home) as later:
         assert later.inbox.is_waiting(number) != arrives
-        later.inbox.approve([number])
+        assert not later.inbox.approve([number])[0].failed
         assert (fake.texts(), later.health().waiting) == ([FACT], 0)

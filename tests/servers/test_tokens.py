@@ -1,6 +1,8 @@
 """Where a token may go. Every refusal here comes before any connection."""
 
 import socket
+import ssl
+import subprocess
 
 import pytest
 from servers.fakes import AutoMem, says
@@ -107,3 +109,25 @@ def test_an_answer_has_a_limit(fake, attach, pull, monkeypatch):
     monkeypatch.setattr(client, "MAX_ANSWER_BYTES", 1 << 20)
     fake.fail(fake.LIST, says(200, b" " * (2 << 20)))
     assert pull().why == "team sent an answer of over 1 MiB."
+
+
+def test_https_is_verified_and_may_have_a_private_authority(attach, store, tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run([*make.split(), *names], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    fake = AutoMem(tls=tls)
+    try:
+        with pytest.raises(MemtuiError, match="certificate verify failed"):
+            attach(fake)
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+        with pytest.raises(MemtuiError, match="SSL_CERT_FILE cannot be read"):
+            attach(fake)
+        assert fake.requests == []
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        attach(fake)
+        assert store.write(Create("Sent in private.", "team:")).status == "stored"
+    finally:
+        fake.stop()

@@ -1,5 +1,7 @@
 """The person's changes on a server. Each must read back from the server as it was planned."""
 
+import json
+
 import pytest
 from servers.fakes import says
 
@@ -209,3 +211,22 @@ def test_offline_the_home_is_written_and_the_server_is_not(fake, attach, store):
     with pytest.raises(MemtuiError, match="team is offline"):
         store.write(Append(ref, "More."))
     assert store.write(Create("Use bun.")).status == "stored"
+
+
+def test_a_type_that_memtui_does_not_know_is_imported(fake, attach, memtui, tmp_path, store):
+    attach(fake)
+    nodes = [{"id": "a", "content": "Orders moved in December.", "type": "banana"}]
+    (backup := tmp_path / "snapshot.json").write_text(json.dumps({"nodes": nodes, "edges": []}))
+    assert memtui("import", backup, "--into", "team", "--yes").returncode == 0
+    (record,) = fake.memories.values()
+    assert record["type"] == {"automem": "banana", "agentmemory": "fact"}[fake.kind]
+
+
+@pytest.mark.parametrize("more", ["", " Ask the on-call engineer first."])
+def test_cleanup_takes_nothing_from_a_server_or_to_it(fake, attach, store, more):
+    fact = "The billing worker retries a failed charge three times before it gives up for the day."
+    fake.add(fact)
+    attach(fake)
+    store.write(Create(fact + more, category="private"))
+    findings = [it for it in store.cleanup.findings() if it.kind == "duplicate"]
+    assert [bool(it.fixes) for it in findings] == ([] if more else [False])
