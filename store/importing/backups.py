@@ -9,7 +9,18 @@ from ..errors import Refused
 from ..phrases import count, some
 from ..servers import agentmemory_records as agentmemory
 from ..servers import automem_records as automem
-from ..servers.records import Json, Malformed, Record, Relation, seconds, table, text, texts
+from ..servers.records import (
+    Json,
+    Malformed,
+    Record,
+    Relation,
+    flag,
+    fraction,
+    seconds,
+    table,
+    text,
+    texts,
+)
 from .batch import free_label
 
 MAX_RECORDS = 200_000
@@ -17,6 +28,14 @@ MAX_RECORDS = 200_000
 _KNOWN_METADATA = {
     *(automem.OWN_KEY, "source", "original_content", "enrichment", "entities"),
     *("deprecated", "superseded_by", "supersede_relation"),
+}
+# How each field that is not text is read. A value that gives nothing is reported.
+_TYPED_FIELDS: dict[str, Callable[[object], bool]] = {
+    "importance": lambda it: fraction(it) is not None,
+    **dict.fromkeys(
+        ("timestamp", "updated_at", "t_invalid", "createdAt", "updatedAt", "forgetAfter"),
+        lambda it: bool(seconds(it)),
+    ),
 }
 
 
@@ -29,6 +48,7 @@ class Backup:
     relations: list[Relation] = field(default_factory=list[Relation])
     skipped: dict[str, str] = field(default_factory=dict[str, str])
     notes: list[str] = field(default_factory=list[str])
+    unreadable: list[str] = field(default_factory=list[str])
 
     def add(self, raw: object, number: int, convert: Callable[[object], Record | None]) -> str:
         """The record's id, or nothing if it is skipped."""
@@ -43,6 +63,9 @@ class Backup:
             self.skipped[label] = f"It is not a memory: {error}."
             return ""
         self.records[record.id] = record
+        for key, is_read in _TYPED_FIELDS.items():
+            if (value := table(raw).get(key)) not in (None, "") and not is_read(value):
+                self.unreadable.append(f"{key} of {label}")
         return record.id
 
     def expire(self, record_id: str, when: object, now: float) -> None:
@@ -161,7 +184,7 @@ def _agentmemory(top: Json, now: float) -> Backup:
 
 def _lesson(lesson: object) -> Record:
     fields = table(lesson)
-    if fields.get("deleted"):
+    if fields.get("deleted") and flag(fields["deleted"]) is not False:
         raise Malformed("it is a lesson that was deleted")
     record = agentmemory.record_of({**fields, "concepts": fields.get("tags")})
     content = f"{record.content}\n\n{text(fields.get('context'))}".strip()

@@ -31,6 +31,8 @@ class RecordSource:
         self._backup = backup
         self._records: dict[str, Record] = {}
         self._notes = list(backup.notes)
+        if backup.unreadable:
+            self._notes.append(f"Left out as no number or date: {some(backup.unreadable, 20)}.")
         cleaned: list[str] = []
         for given in backup.records.values():
             words = _words_of(given)

@@ -4,7 +4,7 @@ import re
 
 from ..documents.document import PROJECT_TAG, project_of
 from ..documents.links import LINK_TYPES
-from .records import Json, Record, Relation, required, seconds, strength, table, text, texts
+from .records import Json, Record, Relation, flag, required, seconds, strength, table, text, texts
 
 TITLE_LENGTH = 80
 _TYPES = {
@@ -37,13 +37,13 @@ def record_of(memory: object) -> Record:
     return Record(
         required(memory, "id"),
         required(memory, "content"),
-        type=_TYPES.get(text(fields.get("type")), "Context"),
+        type=_TYPES.get(text(fields.get("type")).strip().lower(), "Context"),
         tags=texts([*tags, *texts(fields.get("concepts"))]),
         sources=texts([fields.get("agentId")]),
         files=texts(fields.get("files")),
         created=created,
         modified=seconds(fields.get("updatedAt")) or created,
-        superseded=fields.get("isLatest") is False,
+        superseded=flag(fields.get("isLatest")) is False,
     )
 
 
@@ -63,7 +63,7 @@ def fields_of(record: Record) -> Json:
 
 def relation_of(relation: object) -> Relation:
     source, target = required(relation, "sourceId"), required(relation, "targetId")
-    written = text(table(relation).get("type"))
+    written = text(table(relation).get("type")).strip().lower()
     kind = _RELATIONS.get(written) or written.upper()
     if written == "supersedes":
         source, target = target, source

@@ -8,6 +8,7 @@ from .records import (
     Json,
     Record,
     Relation,
+    flag,
     fraction,
     required,
     seconds,
@@ -55,7 +56,7 @@ def record_of(memory: object) -> Record | None:
         original="" if original == content else original,
         created=created,
         modified=seconds(fields.get("updated_at")) or created,
-        superseded=metadata.get("deprecated") is True,
+        superseded=flag(metadata.get("deprecated")) is True,
     )
 
 

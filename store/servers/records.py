@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple, cast
@@ -107,7 +108,8 @@ def text(value: object) -> str:
 
 
 def texts(value: object) -> tuple[str, ...]:
-    items = cast("list[object]", value) if isinstance(value, list) else []
+    """A list, or a string split at commas."""
+    items = cast("list[object]", value) if isinstance(value, list) else text(value).split(",")
     return tuple(dict.fromkeys(filter(None, (" ".join(text(it).split()) for it in items))))
 
 
@@ -117,11 +119,20 @@ def required(value: object, key: str) -> str:
     return found
 
 
+def _number(value: object) -> float | None:
+    """These servers store what a client sends, and some clients send numbers as text."""
+    if isinstance(value, str | int | float) and not isinstance(value, bool):
+        with suppress(ValueError, OverflowError):
+            return found if math.isfinite(found := float(value)) else None
+    return None
+
+
+def flag(value: object) -> bool | None:
+    return {"true": True, "false": False}.get(str(value).strip().lower())
+
+
 def fraction(value: object) -> float | None:
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return None
-    clamped = float(min(max(value, 0), 1))
-    return None if math.isnan(clamped) else round(clamped, 3)
+    return None if (given := _number(value)) is None else round(min(max(given, 0.0), 1.0), 3)
 
 
 def strength(value: object) -> float:
@@ -129,8 +140,12 @@ def strength(value: object) -> float:
 
 
 def seconds(value: object) -> float:
+    """From an ISO date, or from seconds or milliseconds since 1970. 0 if it is none of those."""
+    given = _number(value) or 0
+    if counted := next((it for it in (given, given / 1000) if 1e9 <= it < 1e10), 0):
+        return counted
     try:
-        moment = datetime.fromisoformat(text(value))
+        moment = datetime.fromisoformat(text(value).strip())
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     except (ValueError, OverflowError):
         return 0

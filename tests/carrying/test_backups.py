@@ -102,6 +102,26 @@ KILN = {
 }
 
 
+def test_values_that_a_client_spelled_its_own_way(store, bring):
+    loose = {"importance": " 0.9", "tags": "shop, print", "timestamp": 1772355600000}
+    document = graph(
+        [{"content": "Cafe\u0301 invoices", **loose}, {"content": "Labels", "importance": "high"}],
+        [(0, "PART_OF", 1)],
+    )
+    document["relationships"][0]["properties"]["strength"] = "0.25"
+    report = bring(store, document)
+    memory = store.read("topics/café-invoices")
+    assert (memory.importance, memory.tags) == (0.9, ["shop", "print"])
+    assert (memory.header.text("created"), memory.links[0].strength) == (f"{MARCH[:19]}Z", 0.25)
+    assert "Left out as no number or date: importance of m1." in report.outcome.reasons
+    memories = [
+        {"id": "a", "content": "Fire slowly", "type": "Workflow "},
+        {"id": "b", "content": "Retired", "isLatest": "false"},
+    ]
+    (ref,) = bring(store, {"total": 2, "memories": memories}).imported.values()
+    assert store.read(ref).type == "Habit"
+
+
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, backup])
 def test_an_automem_backup(store, files, bring, pack):
     data = pack(json.dumps(SHOP).encode())
