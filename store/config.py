@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple, cast
 
 from .errors import MemtuiError
@@ -20,6 +21,10 @@ THEMES = ("dark", "light")
 MAX_BYTES = 1024 * 1024
 # Claude Code and Codex pass on no more than this from a hook.
 MAX_RECALL_BYTES = 10_000
+# tomllib takes quadratic time and memory for the parts of a dotted key.
+_MAX_KEY_PARTS = 64
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_ENDLESS_KEY = rf"(?:\.{_KEY_PART}){{{_MAX_KEY_PARTS}}}"
 
 
 class ConfigError(MemtuiError):
@@ -31,6 +36,7 @@ class GatePolicy(NamedTuple):
     min_importance: float = 0.7
     max_length: int = 8000
     max_waiting: int = 5000
+    max_stored_daily: int = 5000
     auto_categories: tuple[str, ...] = (
         "technical-decision",
         "agent-pattern",
@@ -224,6 +230,7 @@ _GATE: Checks = {
     "min_importance": _fraction,
     "max_length": _whole(1, 1_000_000),
     "max_waiting": _whole(1, 1_000_000),
+    "max_stored_daily": _whole(1, 1_000_000),
     "auto_categories": _categories,
     "confirm_categories": _categories,
     "blocked_categories": _categories,
@@ -279,8 +286,10 @@ def _checked(name: str, table: object, checks: Checks) -> dict[str, Any]:
         try:
             values[key] = checks[key](value)
         except ValueError as wanted:
-            # These may hold a token by mistake.
-            given = "" if checks[key] in (_url, checked_variable) else f", not {value!r}"
+            given = ""
+            if checks[key] not in (_url, checked_variable):  # these may hold a token by mistake
+                with suppress(ValueError):  # a number can be too long to print
+                    given = f", not {value!r:.200}"
             raise ConfigError(f"{name}.{key} must be {wanted}{given}") from None
     return values
 
@@ -295,7 +304,10 @@ def check_location_name(name: str) -> None:
 def _attachment(name: str, table: object) -> Attachment:
     check_location_name(name)
     given = _table(f"locations.{name}", table)
-    is_server = "://" in str(given.get("path")) or category_key(str(given.get("layout"))) in KINDS
+    path, layout = (
+        it if isinstance(it := given.get(key), str) else "" for key in ("path", "layout")
+    )
+    is_server = "://" in path or category_key(layout) in KINDS
     values = _checked(f"locations.{name}", table, _SERVER if is_server else _LOCATION)
     if is_server and "layout" not in values:
         raise ConfigError(f"locations.{name}.layout is missing; use {' or '.join(KINDS)}")
@@ -308,8 +320,12 @@ def parse_config(text: str) -> Config:
     import tomllib
 
     try:
+        if text.count(".") >= _MAX_KEY_PARTS and re.search(_ENDLESS_KEY, text):
+            raise RecursionError
         tables = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise ConfigError("it is nested too deeply") from None
+    except ValueError as error:
         line = re.search(r"at line (\d+)", str(error))
         culprit = f": {text.split(chr(10))[int(line[1]) - 1].strip()[:80]!r}" if line else ""
         raise ConfigError(f"{error}{culprit}") from None

@@ -13,7 +13,7 @@ from .changes.planner import make_plan, resolved
 from .changes.reverting import plan_restore, plan_undo
 from .documents.document import Document
 from .errors import Conflict, Refused
-from .gate.judge import Judge, blocking_reasons, identity, new_text
+from .gate.judge import Judge, Verdict, blocking_reasons, identity, new_text
 from .gate.likeness import fingerprint, terms_of
 from .gate.secrets import Secret, new_secrets, prepare_for
 from .history import History
@@ -111,8 +111,16 @@ class Writer:
 
     def _agent_write(self, change: Change, dry_run: bool) -> Outcome:
         catalog, queue = self._catalog, self._queue
-        plan = make_plan(Workspace(catalog, catalog.author, queue.reserved_refs()), [change])
-        verdict = Judge(catalog, queue, change, plan).verdict()
+
+        def judged(reserved: frozenset[str]) -> tuple[Plan, Verdict]:
+            plan = make_plan(Workspace(catalog, catalog.author, reserved), [change])
+            return plan, Judge(catalog, queue, change, plan).verdict()
+
+        # A full queue turns most writes away, and those need no name that is free in it.
+        is_full = queue.is_full
+        plan, verdict = judged(frozenset() if is_full else queue.reserved_refs())
+        if is_full and verdict.status == "stored":
+            plan, verdict = judged(queue.reserved_refs())
         in_doubt = None
         if verdict.status == "stored":
             try:

@@ -68,7 +68,7 @@ def index_findings(
 def _named_in(text: str) -> Callable[[str], bool]:
     """A file that the index names in any way can be found from it."""
     names = {posixpath.basename(it.link.target) for it in mentions(text)}
-    names |= {name.rstrip(".") for name in re.findall(r"[\w.-]+\.[\w.-]+", text)}
+    names |= {name.rstrip(".") for name in re.findall(r"[\w.-]+", text) if "." in name[1:-1]}
     return lambda ref: posixpath.basename(path_of(ref)) in names or stem_of(ref) in names
 
 

@@ -5,8 +5,8 @@ conduct, so here it takes one unmistakable sign, or two weak ones in the same en
 """
 
 import re
-import unicodedata
 
+from ..documents.normal import normalized
 from ..gate.screening import find_injections
 from ..visible import hidden_characters, without_hidden
 
@@ -55,7 +55,7 @@ def suspicions(text: str) -> list[str]:
 
 def injection_in(passage: str) -> str:
     """Why the passage is an injected instruction, or nothing."""
-    text = unicodedata.normalize("NFKC", without_hidden(passage)).lower()
+    text = normalized("NFKC", without_hidden(passage)).lower()
     if _ABOUT_ATTACKS.search(_QUOTATION.sub("", text)):
         text = _QUOTATION.sub("", text)
     reasons = suspicions(text)

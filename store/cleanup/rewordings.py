@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ..meaning.pairs import Pair
 
 REWORDED = 0.8
-_CODE = re.compile(r"`[^`]+`|\S*[_/=]\S*")
+_CODE = re.compile(r"`[^`]+`|(?<![^\s`])[^\s_/=]*+[_/=]\S*")
 
 Side = tuple[Survey, Claim]
 

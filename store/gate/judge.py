@@ -149,10 +149,15 @@ class Judge:
         if duplicate := self._duplicate():
             return duplicate
         category, caution, reasons = self._classify()
-        reasons += self._structural_reasons(category) + self._likeness_reasons()
+        reasons += self._structural_reasons(category)
+        if not reasons and self._queue.was_passed_by(most := self._policy.max_stored_daily):
+            reasons.append(f"agents have reached the limit of {count(most, 'write')} in a day")
+        is_full = self._queue.is_full
+        if not (reasons and is_full):  # a flood is turned away without being compared
+            reasons += self._likeness_reasons()
         if not reasons:
             return Verdict("stored", category=category)
-        if self._queue.size() >= self._policy.max_waiting:
+        if is_full:
             full = f"The queue is full ({self._policy.max_waiting:,} waiting)."
             return Verdict("blocked", [f"{full} Ask the person to review it."])
         return Verdict("queued", reasons, category, caution)

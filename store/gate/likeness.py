@@ -85,7 +85,7 @@ def may_contradict(ours: str, theirs: str) -> bool:
 
 
 def _particulars(text: str, other: str) -> set[str]:
-    found = re.findall(r"\w*\d\w*|(?<=[\w,] )[A-Z]\w*", fact_of(text))
+    found = re.findall(r"\b[^\W\d]*+\d\w*|(?<=[\w,] )[A-Z]\w*", fact_of(text))
     return {word for it in found for word in words(it)} - set(words(other))
 
 

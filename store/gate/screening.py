@@ -4,9 +4,10 @@ A finding only holds a write for the person, so these patterns lean towards caut
 """
 
 import re
-import unicodedata
 from collections.abc import Callable
 from typing import NamedTuple
+
+from ..documents.normal import normalized
 
 
 class Finding(NamedTuple):
@@ -146,7 +147,7 @@ _DISGUISES = str.maketrans("аеіорсухѕοιν", "aeiopcyxsoiv", "*`")
 
 
 def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).replace("\u2019", "'")
+    return normalized("NFKC", text).replace("\u2019", "'")
 
 
 def find_sensitive(text: str) -> list[Finding]:

@@ -2,9 +2,10 @@
 
 import re
 import threading
-import unicodedata
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
+
+from ..documents.normal import normalized
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
@@ -106,7 +107,7 @@ def _lines_with(text: str, cues: list[str]) -> str:
 
 
 def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text.encode(errors="replace").decode())
+    return normalized("NFKC", text.encode(errors="replace").decode())
 
 
 def _is_stand_in(found: str) -> bool:

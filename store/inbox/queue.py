@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from ..actor import PERSON
 from ..catalog import Catalog
 from ..changes.kinds import Append, Change, Create, from_json, kind_of, to_json
 from ..database import Database
@@ -20,6 +21,7 @@ from ..gate.likeness import (
     terms_of,
 )
 from ..refs import location_of
+from ..state import OUTSIDE
 
 _COLUMNS = """id, time, author, ref, change, shown, text, fingerprint, thread, repeats, category,
     caution, reasons"""
@@ -92,6 +94,21 @@ class Queue:
 
     def size(self) -> int:
         return self._state.value("SELECT count(*) FROM proposals WHERE waiting")
+
+    @property
+    def is_full(self) -> bool:
+        return self.size() >= self._catalog.config.gate.max_waiting
+
+    def was_passed_by(self, writes: int) -> bool:
+        """Whether agents have stored this many writes at once in the last day."""
+        since = self._catalog.clock() - 86400
+        # The usual day has too few changes of any kind, which one row shows.
+        sql = "SELECT time FROM changes WHERE id <= (SELECT max(id) FROM changes) - ? ORDER BY id"
+        if (self._state.value(f"{sql} DESC LIMIT 1", [writes - 1]) or 0) <= since:
+            return False
+        sql = """SELECT 1 FROM changes WHERE time > ? AND actor NOT IN (?, ?)
+            ORDER BY id DESC LIMIT 1 OFFSET ?"""
+        return bool(self._state.value(sql, [since, PERSON, OUTSIDE, writes - 1]))
 
     def fates(self, limit: int) -> list[tuple[int, str, str]]:
         """The author's latest proposals: number, ref, and what became of each."""
