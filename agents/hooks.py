@@ -19,7 +19,7 @@ from .instructions import INSTRUCTIONS
 
 # The person is waiting. Past this the prompt goes on without recall.
 DEADLINE_SECONDS = 3
-_MAX_INPUT_BYTES = 8 * 1024 * 1024
+MAX_INPUT_BYTES = 8 * 1024 * 1024
 _MOMENTS = {
     "SessionStart": "start",
     "sessionStart": "start",
@@ -47,10 +47,10 @@ def _read_input() -> dict[str, Any]:
     # Not through sys.stdin, whose lock would stall the exit while this thread holds it.
     while chunk := os.read(0, 1 << 20):
         data += chunk
-        if len(data) > _MAX_INPUT_BYTES:
+        if len(data) > MAX_INPUT_BYTES:
             raise ValueError("the hook's input is larger than 8 MiB")
         if chunk.rstrip().endswith(b"}"):
-            with suppress(ValueError):
+            with suppress(ValueError, RecursionError):
                 return cast("dict[str, Any]", json.loads(data.decode("utf-8-sig", "replace")))
     raise ValueError("the hook's input is not a JSON object")
 
@@ -62,11 +62,12 @@ def read_event(fields: dict[str, Any]) -> Event:
         # A host that cuts text can leave half of a surrogate pair, which nothing can store.
         return found.encode(errors="replace").decode()
 
-    roots: list[object] = fields.get("workspace_roots") or [os.curdir]
+    given: object = fields.get("workspace_roots")
+    roots = cast("list[object]", given) if given and isinstance(given, list) else [os.curdir]
     return Event(
         text("hook_event_name") or ("UserPromptSubmit" if "prompt" in fields else "SessionStart"),
         text("conversation_id", "session_id"),
-        text("cwd") or str(roots[0]),
+        (text("cwd") or str(roots[0])).encode(errors="replace").decode().replace("\0", ""),
         text("source"),
         text("prompt"),
         text("last_assistant_message", "text"),

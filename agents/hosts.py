@@ -43,7 +43,7 @@ def _folder(variable: str, default: str) -> str:
 
 
 def _shell_line(words: list[str]) -> str:
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
 def _tables(items: Any) -> list[Table]:
@@ -55,7 +55,7 @@ def _is_ours(hook: Any, host: str) -> bool:
     """A line of the person's own that calls memtui among other things is not."""
     line = str(hook.get("command")) if isinstance(hook, dict) else ""  # pyright: ignore
     try:
-        program, *words = shlex.split(line, posix=os.name != "nt")
+        program, *words = shlex.split(line, posix=sys.platform != "win32")
     except ValueError:
         return False
     name = os.path.basename(program.strip('"')).lower().removesuffix(".exe")

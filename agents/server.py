@@ -1,6 +1,7 @@
 """The MCP server, over stdio."""
 
 import inspect
+import io
 import os
 import threading
 from collections.abc import Callable
@@ -8,16 +9,20 @@ from contextlib import suppress
 from functools import wraps
 from typing import Any
 
+from anyio import wrap_file
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.stdio import stdio_server
 from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
 from pydantic import ValidationError
 
-from ..store import Conflict, Store
+from ..store import Conflict, Refused, Store
 from ..store.errors import FAILURES, explain
 from ..store.gate.secrets import scanner
+from ..store.opening import open_input
 from ..store.projects import detect_project
 from ..store.visible import visible
+from .hooks import MAX_INPUT_BYTES
 from .instructions import INSTRUCTIONS
 from .tools import Tools, bounded
 
@@ -69,7 +74,25 @@ def _bound(session: Session, method: Callable[..., str]) -> Callable[..., str]:
     return call
 
 
+class _Messages(io.TextIOWrapper):
+    """Standard input, which ends at a line that is too long to hold."""
+
+    too_long = False
+
+    def readline(self, size: int = -1, /) -> str:  # pyright: ignore[reportIncompatibleMethodOverride]
+        line = super().readline(MAX_INPUT_BYTES + 1)
+        self.too_long = len(line) > MAX_INPUT_BYTES
+        return "" if self.too_long else line
+
+
 class _Server(MCPServer):
+    async def run_stdio_async(self) -> None:
+        messages, server = _Messages(open_input("-"), "utf-8", "replace"), self._lowlevel_server
+        async with stdio_server(wrap_file(messages)) as streams:
+            await server.run(*streams, server.create_initialization_options())
+        if messages.too_long:
+            raise Refused("A message to the server is larger than 8 MiB.")
+
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
     ) -> CallToolResult | InputRequiredResult:

@@ -15,6 +15,7 @@ from ..store import Refused
 from ..store.documents.lines import BOM, line_end_of, with_line_ends
 from ..store.locations import Moved
 from ..store.locations.swap import swap_file
+from ..store.opening import read_whole
 from .json_text import respelled
 
 Table = dict[str, Any]
@@ -31,10 +32,7 @@ class Edit(NamedTuple):
 
     @classmethod
     def of(cls, path: str, change: Callable[[bytes | None], bytes | None]) -> Self:
-        before = None
-        if os.path.exists(path):
-            with open(path, "rb") as file:
-                before = file.read()
+        before = read_whole(path) if os.path.exists(path) else None
         try:
             after = change(before)
         except (ValueError, RecursionError, TOMLKitError) as error:

@@ -15,6 +15,8 @@ from typing import Any, NamedTuple, NoReturn, cast
 from ..store import Refused, Store
 from ..store.actor import checked_agent_name, shell_agent
 from ..store.errors import FAILURES
+from ..store.home import Home
+from ..store.opening import open_input
 from ..store.visible import visible
 from . import output
 
@@ -54,9 +56,20 @@ class Call:
         named = getattr(self.args, "agent", None)
         # In an agent's shell, --agent cannot pass the write off as someone else's.
         agent = shell_agent() or (None if named is None else checked_agent_name(named))
+        is_new = self.names_new_home()
         store = Store.open(self.args.home, agent=agent)
+        if is_new:  # a mistyped path must not pass for an empty home
+            output.message(
+                visible(f"{store.home.root} was not a home, so a new one was made there.")
+            )
         store.on_indexing = output.progress("Indexing") if sys.stderr.isatty() else None
         return store
+
+    def names_new_home(self) -> bool:
+        home = Home(self.args.home)
+        return bool(self.args.home) and not any(
+            map(os.path.exists, (home.state, home.memories, home.config))
+        )
 
     def close(self) -> None:
         if "store" in vars(self):
@@ -66,7 +79,7 @@ class Call:
         return self.read("-") if self.args.text == "-" else self.args.text
 
     def read(self, path: str) -> str:
-        with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
+        with open_input(path) as file:
             data = file.read(MAX_INPUT_BYTES + 1)
         name = "The input" if path == "-" else path
         if len(data) > MAX_INPUT_BYTES:
@@ -164,8 +177,11 @@ def _completions(
     parsed_args: argparse.Namespace,
     **_: object,
 ) -> list[str]:
+    call = Call(parsed_args, parser)
+    if call.names_new_home():
+        return []
     try:
-        return [it for it in complete(Call(parsed_args, parser), prefix) if it == visible(it)]
+        return [it for it in complete(call, prefix) if it == visible(it)]
     except FAILURES:
         return []  # the command itself will say what is wrong
 

@@ -250,7 +250,10 @@ class Catalog:
             self.reload_config()  # sharing may have been turned off since the last call
         ref = self.normal_ref(address)
         if self.exists(ref):
-            return ref
+            if self.index_rows("SELECT 1 FROM memories WHERE ref = ?", [ref]):
+                return ref
+            # Where case is ignored, a second ref for one file would split its history.
+            return ref_of(location_of(ref), self.location_for(ref).spelled(path_of(ref)))
         self.refresh()
         candidates = self.named(target_key(ref), endings=True)
         matches = [it for it, _ in candidates if it.casefold() == ref.casefold()]

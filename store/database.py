@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from .errors import MemtuiError
+from .opening import touch
 
 BUSY_SECONDS = 30
 _CACHE_KIB = 16 * 1024
@@ -92,7 +93,7 @@ class Database:
 
     def damaged(self, how: object) -> Damaged:
         with suppress(OSError):
-            os.close(os.open(self._suspect, os.O_CREAT | os.O_WRONLY, 0o600))
+            touch(self._suspect)
         return Damaged(f"{self.path} seems damaged ({how}). `memtui status` looks into it.")
 
     def move_to(self, folder: str) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from .config import Config
 from .layouts import LAYOUTS, Layout, Sighted
 from .layouts.base import expanded, subfolders
+from .locations.folder import MAX_DEPTH
 from .refs import SUFFIXES
 
 
@@ -46,7 +47,8 @@ def _holds_any(layout: Layout, root: str) -> bool:
             for name in names
         ):
             return True
-        inner[:] = [name for name in inner if name[0] != "." and layout.enters(prefix + name)]
+        entered = inner if prefix.count("/") < MAX_DEPTH else []
+        inner[:] = [name for name in entered if name[0] != "." and layout.enters(prefix + name)]
     return False
 
 

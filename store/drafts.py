@@ -10,6 +10,7 @@ from .documents.document import version_of
 from .errors import Refused
 from .home import Home
 from .locations.swap import write_file
+from .opening import read_whole
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,7 @@ class Drafts:
 
     def text(self, draft: Draft) -> str:
         try:
-            with open(self.path(draft), encoding="utf-8", newline="") as file:
-                return file.read()
+            return read_whole(self.path(draft)).decode()
         except UnicodeDecodeError:
             raise Refused(f"{self.path(draft)} is not UTF-8. Save it as UTF-8.") from None
 
@@ -55,9 +55,8 @@ class Drafts:
         """Newest first."""
         drafts: list[tuple[float, Draft]] = []
         for key in self._keys():
-            with suppress(OSError, ValueError, TypeError, Refused):
-                with open(self._facts_path(key), "rb") as file:
-                    facts = json.load(file)
+            with suppress(OSError, ValueError, TypeError, RecursionError, Refused):
+                facts = json.loads(read_whole(self._facts_path(key)))
                 blank = Draft(text="", **facts)
                 draft = Draft(text=self.text(blank), **facts)
                 drafts.append((os.path.getmtime(self.path(draft)), draft))

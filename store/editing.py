@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass, replace
 
 from .catalog import Catalog
@@ -112,7 +113,7 @@ class Editing:
         self.drafts.keep(draft)
         path = self.drafts.path(draft)
         try:
-            code = subprocess.call([*shlex.split(chosen, posix=os.name != "nt"), path])
+            code = subprocess.call([*_command(chosen), path])
             failure = f"{chosen} ended with status {code}" if code else ""
         except (OSError, ValueError) as error:
             failure = f"Cannot start {chosen} ({getattr(error, 'strerror', error)})"
@@ -132,6 +133,15 @@ def _change_for(draft: Draft) -> Create | Correct | Replace:
     if draft.purpose == "new":
         return Create(draft.text, draft.ref)
     return Replace(draft.ref, draft.text, draft.version or ABSENT)
+
+
+def _command(line: str) -> list[str]:
+    if sys.platform != "win32":
+        return shlex.split(line)
+    # There a backslash is part of a path, and `code` is found only as `code.cmd`.
+    words = [line] if os.path.isfile(line) else shlex.split(line, posix=False)
+    program, *rest = (word.strip('"') for word in words)
+    return [shutil.which(program) or program, *rest]
 
 
 def _installed_editor() -> str:

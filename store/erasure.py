@@ -15,6 +15,7 @@ from .changes.plan import Plan
 from .errors import FAILURES, Refused
 from .locations import Moved
 from .locations.swap import remove_temporary_files, sync_folder, write_file
+from .opening import read_whole
 from .outcome import Outcome
 from .salvage import damaged_copies
 from .search.indexer import erase_deleted_text
@@ -101,14 +102,13 @@ def _scrub(catalog: Catalog, others: list[Erasure]) -> list[str]:
 
 def _noted(catalog: Catalog) -> list[Erasure]:
     try:
-        with open(catalog.home.erasing, "rb") as file:
-            return [
-                Erasure(**{name: tuple(values) for name, values in it.items()})
-                for it in json.load(file)
-            ]
+        return [
+            Erasure(**{name: tuple(values) for name, values in it.items()})
+            for it in json.loads(read_whole(catalog.home.erasing))
+        ]
     except FileNotFoundError:
         return []
-    except (ValueError, TypeError, AttributeError):
+    except (ValueError, TypeError, AttributeError, RecursionError):
         return [Erasure()]
 
 

@@ -11,6 +11,7 @@ from .discovery import real_root
 from .documents.side_links import read_side_links
 from .errors import MemtuiError, Refused
 from .locations import Location, Offline, Stored
+from .locations.folder import MAX_DEPTH
 from .locations.swap import write_file
 from .phrases import count, some
 from .refs import HOME, SIDE_LINKS, SUFFIXES, location_of, ref_of
@@ -149,7 +150,8 @@ def _read_all(location: Location) -> dict[str, Stored]:
 def _other_files(root: str) -> list[str]:
     found: list[str] = []
     for folder, folders, names in os.walk(root):
-        folders[:] = [name for name in folders if name[0] != "."]
+        too_deep = folder.count(os.sep) - root.count(os.sep) >= MAX_DEPTH
+        folders[:] = [name for name in folders if name[0] != "." and not too_deep]
         others = (it for it in names if it[0] != "." and not it.lower().endswith(SUFFIXES))
         found += [os.path.relpath(os.path.join(folder, name), root) for name in others]
     return sorted(found)

@@ -36,6 +36,11 @@ def without_suffix(path: str) -> str:
     return path.rpartition(".")[0] if path.lower().endswith(SUFFIXES) else path
 
 
+def spelling(path: str) -> str:
+    """What the names that some file system takes for one have in common."""
+    return normalized("NFC", path).casefold()
+
+
 def name_key(name: str) -> str:
     """What two spellings of one name share: `Auth Redesign`, `auth_redesign`."""
     return "-".join(normalized("NFC", name).casefold().replace("_", " ").replace("-", " ").split())

@@ -108,7 +108,7 @@ def _inode(path: str) -> tuple[int, int] | None:
 
 def _mounts() -> dict[str, str]:
     """Each mount point, ending in a slash, with its type of file system."""
-    with open("/proc/self/mounts", errors="replace") as table:
+    with open("/proc/self/mounts", encoding="utf-8", errors="replace") as table:
         fields = [line.split() for line in table]
     return {os.path.join(it[1].replace("\\040", " "), ""): it[2] for it in fields}
 

@@ -11,6 +11,7 @@ from ..database import Damaged
 from ..errors import FAILURES, MemtuiError, Refused, explain
 from ..history import History, Record
 from ..locations import Moved, Offline, Unconfirmed
+from ..opening import touch
 from ..outside.tracker import check_online
 from ..refs import folder_of, location_of, path_of
 from ..retention import Retention
@@ -106,7 +107,7 @@ class Committer:
                 self._recover()
                 if self._history.unfinished() != in_doubt:
                     raise Moved
-            os.close(os.open(self._catalog.home.writing, os.O_CREAT | os.O_WRONLY, 0o600))
+            touch(self._catalog.home.writing)
             number, notes = self._history.begin(
                 commit.plan,
                 commit.author,

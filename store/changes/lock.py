@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from ..errors import MemtuiError, explain
 from ..home import Home
+from ..opening import touch
 
 STALL_SECONDS = 10
 LONGEST_SECONDS = 600
@@ -65,7 +66,7 @@ class WriteLock:
 
     def _beat(self) -> None:
         with suppress(OSError):
-            os.close(os.open(self._pulse, os.O_CREAT | os.O_WRONLY, 0o600))
+            touch(self._pulse)
             os.utime(self._pulse)
 
     def _beat_until(self, released: threading.Event) -> None:

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 
 from ..documents.entries import fact_of
+from ..documents.normal import normalized
 from ..errors import Refused
 from ..home import ALWAYS_LOADED
 from ..refs import HOME, location_of, name_key, ref_of, without_suffix
@@ -31,7 +33,7 @@ def slug(name: str) -> str:
 
 
 def name_from_text(body: str) -> str:
-    line = fact_of(body.strip().partition("\n")[0].lstrip("# "))
+    line = normalized("NFC", fact_of(body.strip().partition("\n")[0].lstrip("# ")))
     # Only plain words: a number or a token may be private, and a file name outlives an edit.
     pieces = (piece.strip(".,:;!?()`*\"'").lower() for piece in line[:400].split())
     plain = [piece for piece in pieces if piece.replace("-", "").isalpha() and len(piece) < 20]
@@ -59,6 +61,7 @@ def split_name(workspace: Workspace, name: str, near: str | None = None) -> tupl
         # A folder that exists keeps its spelling; only a new one is named by our rules.
         known = workspace.catalog.locations[location].has_folder(given)
         folder = given if known else "/".join(slug(part) for part in parts)
+    folder = workspace.catalog.locations[location].spelled(folder)
     return location, folder, without_suffix(bare.strip())
 
 
@@ -86,13 +89,20 @@ def free_name(workspace: Workspace, location: str, folder: str, name: str) -> tu
     name = usable_name(workspace, location, name)
     reserved = location == HOME and slug(name) in ALWAYS_LOADED
     wanted = ref_in(location, folder, name)
-    number = workspace.next_numbers.get(wanted, 2 if reserved else 1)
-    while True:
+
+    def numbered(number: int) -> tuple[str, str]:
         candidate = f"{name_base(name)}-{number}" if number > 1 else name
-        if not name_holder(workspace, ref := ref_in(location, folder, candidate), candidate):
-            workspace.next_numbers[wanted] = number
-            return ref, candidate
-        number += 1
+        return ref_in(location, folder, candidate), candidate
+
+    def is_free(number: int) -> bool:
+        return not name_holder(workspace, *numbered(number))
+
+    # In growing strides, so that the thousandth memory of one name costs no more than the tenth.
+    low = high = first = workspace.next_numbers.get(wanted, 2 if reserved else 1)
+    while not is_free(high):
+        low, high = high + 1, high + 1 + (high - first) // 2
+    workspace.next_numbers[wanted] = low + bisect_left(range(low, high), True, key=is_free)
+    return numbered(workspace.next_numbers[wanted])
 
 
 def usable_name(workspace: Workspace, location: str, name: str) -> str:

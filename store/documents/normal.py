@@ -7,7 +7,7 @@ from typing import Literal
 _POSSIBLE_MARK = r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f])"
 
 
-def normalized(form: Literal["NFC", "NFKC", "NFKD"], text: str) -> str:
+def normalized(form: Literal["NFC", "NFD", "NFKC", "NFKD"], text: str) -> str:
     """For comparing only: a run of more than 30 marks or symbols is broken by spaces."""
     if text.isascii():
         return text

@@ -11,6 +11,7 @@ from typing import IO, cast
 
 from ..errors import Refused
 from ..exporting import FORMAT, MAX_IMPORT_BYTES
+from ..opening import open_input
 from ..servers.records import table
 from .backups import read_backup
 from .batch import Source
@@ -30,7 +31,7 @@ _KNOWN = "a memtui export, an AutoMem backup or snapshot, or an agentmemory expo
 def read_source(path: str, now: float, *, allow_secrets: bool) -> Source:
     name = "the input" if path == "-" else path
     try:
-        with open(0 if path == "-" else os.path.expanduser(path), "rb", closefd=path != "-") as it:
+        with open_input(os.path.expanduser(path)) as it:
             if os.fstat(it.fileno()).st_size > MAX_IMPORT_BYTES:
                 raise Refused(_TOO_LARGE)
             data = _read(it)
@@ -38,7 +39,7 @@ def read_source(path: str, now: float, *, allow_secrets: bool) -> Source:
     except FileNotFoundError:
         raise Refused(f"{os.path.abspath(path)} is not a folder or a file.") from None
     except Refused as refusal:
-        raise Refused(f"Cannot import {name}: {refusal}.") from None
+        raise Refused(f"Cannot import {name}: {str(refusal).removesuffix('.')}.") from None
 
 
 def source_in(data: bytes, now: float, *, allow_secrets: bool) -> Source:

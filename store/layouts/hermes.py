@@ -23,10 +23,12 @@ def _limit(root: str, path: str) -> int:
     import yaml
 
     try:
-        chosen = str(dig(yaml.load(text, yaml.BaseLoader), "memory", key))
+        chosen = dig(yaml.load(text, yaml.BaseLoader), "memory", key)
     except (yaml.YAMLError, RecursionError):
         return default
-    return int(chosen) if chosen.isdecimal() and len(chosen) < 10 else default
+    # Any other value stays as it is: spelling it out would expand its aliases.
+    is_number = isinstance(chosen, str) and chosen.isdecimal() and len(chosen) < 10
+    return int(chosen) if is_number else default
 
 
 class Hermes(Layout):

@@ -75,6 +75,10 @@ class Location(Protocol):
 
     def has_folder(self, path: str) -> bool: ...
 
+    def spelled(self, path: str) -> str:
+        """The path as it is stored, where the file system takes other spellings for it."""
+        ...
+
     def is_alias(self, path: str) -> bool:
         """Whether the path is only a second name for another memory."""
         ...

@@ -2,35 +2,46 @@
 
 import errno
 import os
+import re
 import stat
+import sys
 import time
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from zlib import crc32
 
 from ..config import Attachment
+from ..documents.normal import normalized
 from ..errors import MemtuiError, Refused
 from ..layouts import LAYOUTS, Layout
-from ..refs import SUFFIXES
+from ..opening import READ_FLAGS
+from ..refs import SUFFIXES, spelling
 from .base import STAMP_MASK, UNSETTLED, Offline, Stored
 
 MAX_READ_BYTES = 4 * 1024 * 1024
+MAX_DEPTH = 64
 _IGNORED_FOLDERS = ("node_modules", "__pycache__")
-# Without O_NONBLOCK, opening a named pipe waits for a writer.
-_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+# Windows takes these for a device, a stream or a way out, or drops their last character.
+_NOT_ON_WINDOWS = (
+    r'(?is)(?:con|prn|aux|nul|(?:com|lpt)\d) *(?:\..*)?|.*[<>:"\\|?*\x01-\x1f].*|.*[. ]'
+)
 
 
 def _stamp(path: str, status: os.stat_result) -> int:
     # The change time is included because a program can set the modification time back.
     times = (status.st_mtime_ns, status.st_ctime_ns)
-    facts = (crc32(path.encode()), status.st_ino, status.st_size, times)
+    # On Windows a listing gives no file number, so a stamp with one would never match a scan's.
+    number = 0 if sys.platform == "win32" else status.st_ino
+    facts = (crc32(path.encode()), number, status.st_size, times)
     return hash(facts) & STAMP_MASK
 
 
 def _settled_stamp(path: str, status: os.stat_result) -> int:
     """A file changed in the current clock tick can change again and keep its stamp."""
-    tick = 0.05 if status.st_ctime_ns % 10_000_000 else 2.0
-    return UNSETTLED if abs(time.time() - status.st_ctime) < tick else _stamp(path, status)
+    # Windows gives the time of creation in place of the change time.
+    changed = status.st_mtime_ns if sys.platform == "win32" else status.st_ctime_ns
+    tick = 0.05 if changed % 10_000_000 else 2.0
+    return UNSETTLED if abs(time.time() - changed / 1e9) < tick else _stamp(path, status)
 
 
 @contextmanager
@@ -38,7 +49,7 @@ def _listing(folder: str) -> Generator[Iterable[os.DirEntry[str]]]:
     """Through a descriptor where possible, so that no file's stat walks the whole path again."""
     with ExitStack() as stack:
         place: str | int = folder
-        if os.scandir in os.supports_fd:
+        if sys.platform != "win32":
             place = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
             stack.callback(os.close, place)
         yield stack.enter_context(os.scandir(place))
@@ -46,7 +57,7 @@ def _listing(folder: str) -> Generator[Iterable[os.DirEntry[str]]]:
 
 def _is_plain(name: str) -> bool:
     """Whether one part of a path is neither hidden nor a way out."""
-    leaves = os.sep != "/" and (os.sep in name or ":" in name)
+    leaves = sys.platform == "win32" and re.fullmatch(_NOT_ON_WINDOWS, name)
     return bool(name) and name[0] != "." and "\0" not in name and not leaves
 
 
@@ -103,7 +114,9 @@ class Folder:
                 continue
             path = prefix + name
             if entry.is_dir(follow_symlinks=False):
-                if name not in _IGNORED_FOLDERS and self.layout.enters(path):
+                if path.count("/") == MAX_DEPTH:
+                    skipped.append(f"{self.full_path(path)}: more than {MAX_DEPTH} folders deep")
+                elif name not in _IGNORED_FOLDERS and self.layout.enters(path):
                     folders.append(f"{path}/")
             elif name.endswith(".md") or name.lower().endswith(SUFFIXES):
                 try:
@@ -123,13 +136,25 @@ class Folder:
 
     def enters(self, folder: str) -> bool:
         parts = folder.split("/")
-        if not all(_is_plain(part) and part not in _IGNORED_FOLDERS for part in parts):
+        plain = all(_is_plain(part) and part not in _IGNORED_FOLDERS for part in parts)
+        if not plain or len(parts) > MAX_DEPTH:
             return False
         above = ("/".join(parts[: depth + 1]) for depth in range(len(parts)))
         return self.layout.enters(folder) and not any(map(self.is_alias, above))
 
     def has_folder(self, path: str) -> bool:
         return os.path.isdir(self.full_path(path))
+
+    def spelled(self, path: str) -> str:
+        folder, slash, name = path.rpartition("/")
+        prefix = self.spelled(folder) + slash if folder else slash
+        others = {name.swapcase(), normalized("NFC", name), normalized("NFD", name)} - {name}
+        # Listing a folder is slow, and needless unless another spelling reaches a file too.
+        if any(os.path.lexists(self.full_path(prefix + other)) for other in others):
+            names = os.listdir(self.full_path(prefix))
+            if name not in names and os.path.lexists(self.full_path(prefix + name)):
+                name = next((it for it in names if spelling(it) == spelling(name)), name)
+        return prefix + name
 
     def is_alias(self, path: str) -> bool:
         return os.path.islink(self.full_path(path))
@@ -157,7 +182,7 @@ class Folder:
                 full = self._inside(path)
             if not stat.S_ISREG(status.st_mode):
                 raise Refused("not a regular file")
-            with open(os.open(full, _READ_FLAGS), "rb", buffering=0) as file:
+            with open(os.open(full, READ_FLAGS), "rb", buffering=0) as file:
                 status = os.fstat(file.fileno())
                 if status.st_size > MAX_READ_BYTES:
                     raise Refused(

@@ -1,5 +1,6 @@
 """Replace a file durably, without losing what a writer that takes no lock wrote meanwhile."""
 
+import errno
 import glob
 import os
 import signal
@@ -7,6 +8,7 @@ import stat
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 from ..errors import Refused
@@ -16,6 +18,7 @@ from .exchange import exchange
 _PREFIX, _SUFFIX = ".memtui-", ".tmp"
 _PUT_BACK_TRIES = 50
 _LINGER_SECONDS = 0.25
+_IN_USE_SECONDS = 2
 
 
 def swap_file(path: str, before: bytes | None, after: bytes | None) -> None:
@@ -56,7 +59,7 @@ def _exchange(path: str, before: bytes | None, after: bytes | None) -> bytes | N
                 raise Moved
         except FileNotFoundError:
             raise Moved from None
-        if os.name == "nt":
+        if sys.platform == "win32":
             held.close()  # Windows replaces no file that anyone holds open
         if aside := _displace(stack, path, temporary):
             # Another program may have renamed its own file into place since the check.
@@ -77,9 +80,9 @@ def _displace(stack: ExitStack, path: str, temporary: str | None) -> str | None:
             return temporary
         if temporary:
             os.stat(path)
-            os.replace(temporary, path)
-        elif os.name == "nt":
-            os.unlink(path)
+            _once_closed(os.replace, temporary, path)
+        elif sys.platform == "win32":
+            _once_closed(os.unlink, path)
         else:
             aside = os.path.join(os.path.dirname(path), f"{_PREFIX}{os.urandom(6).hex()}{_SUFFIX}")
             os.rename(path, aside)
@@ -88,6 +91,22 @@ def _displace(stack: ExitStack, path: str, temporary: str | None) -> str | None:
     except FileNotFoundError:
         raise Moved from None
     return None
+
+
+def _once_closed(act: Callable[..., None], *paths: str) -> None:
+    """Windows refuses while any program has the file open, as a reader or a virus scanner may."""
+    deadline = time.monotonic() + _IN_USE_SECONDS
+    seen = os.stat(paths[-1]) if sys.platform == "win32" else None
+    while True:
+        try:
+            return act(*paths)
+        except PermissionError:
+            if not seen or time.monotonic() > deadline:
+                raise
+        time.sleep(0.01)
+        now = os.stat(paths[-1])
+        if (now.st_size, now.st_mtime_ns) != (seen.st_size, seen.st_mtime_ns):
+            raise Moved  # that program was writing
 
 
 def _wait_for_writers(descriptor: int) -> None:
@@ -164,7 +183,7 @@ def _write_synced(descriptor: int, data: bytes) -> None:
 
 
 def _copy_permissions(status: os.stat_result, path: str) -> None:
-    if hasattr(os, "chown"):
+    if sys.platform != "win32":
         with suppress(OSError):
             os.chown(path, status.st_uid, status.st_gid)
     with suppress(OSError):
@@ -180,10 +199,13 @@ def make_folder(folder: str) -> None:
 
 
 def sync_folder(folder: str) -> None:
-    if os.name != "nt":
+    if sys.platform != "win32":
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # as on some network drives
+                raise
         finally:
             os.close(descriptor)
 

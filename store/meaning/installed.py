@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import MemtuiError, Refused
 from ..home import Home
+from ..opening import read_whole
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -44,9 +45,8 @@ def installed_model(folder: str) -> Model | None:
     import json
 
     try:
-        with open(path, "rb") as file:
-            return Model(**json.load(file))
-    except (OSError, ValueError, TypeError):
+        return Model(**json.loads(read_whole(path)))
+    except (OSError, ValueError, TypeError, RecursionError):
         return None
 
 

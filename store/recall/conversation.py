@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 
 from ..home import Home
+from ..opening import read_whole
 
 _KEPT_SECONDS = 30 * 86400
 
@@ -37,8 +38,9 @@ class Conversation:
             self._load()
 
     def _load(self) -> None:
-        with suppress(OSError, ValueError, TypeError), open(self._path, "rb") as file:
-            started, last_time, versions, marks, announced, asked = json.load(file)
+        with suppress(OSError, ValueError, TypeError, RecursionError):
+            facts = json.loads(read_whole(self._path))
+            started, last_time, versions, marks, announced, asked = facts
             loaded = (bool(started), float(last_time), dict[str, str](versions), set[str](marks))
             self.announced, self.asked = int(announced), str(asked)
             self.started, self.last_time, self.versions, self.marks = loaded

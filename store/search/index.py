@@ -73,6 +73,9 @@ class Index:
         with suppress(OSError):
             os.mkdir(folder, 0o700)
         path = self._path
+        if os.path.lexists(path) and not os.path.isfile(path):
+            with suppress(OSError):
+                os.unlink(path)
         if not os.access(folder, os.W_OK):
             path = f"file:/memtui-{os.urandom(8).hex()}?vfs=memdb"
         self._opened_file: int | None = None

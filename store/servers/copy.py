@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from ..documents.document import TYPES, Document
 from ..documents.links import WrittenLink, typed_links
 from ..locations import Folder, Offline
+from ..opening import read_whole
 from ..refs import ref_of
 from .api import Entry, Listing
 from .records import Record, as_markdown, table, texts
@@ -94,8 +95,8 @@ class Copy:
                 self._lock.release()
 
     def saved_ids(self) -> dict[str, str]:
-        with suppress(OSError, ValueError), open(self._folder.full_path(_IDS), "rb") as file:
-            return table(json.load(file))
+        with suppress(OSError, ValueError, RecursionError):
+            return table(json.loads(read_whole(self._folder.full_path(_IDS))))
         return {}
 
     def generation(self) -> tuple[int, int] | None:
@@ -106,8 +107,8 @@ class Copy:
         return None
 
     def data(self, path: str) -> bytes | None:
-        with suppress(FileNotFoundError), open(self._folder.full_path(path), "rb") as file:
-            return file.read()
+        with suppress(FileNotFoundError):
+            return read_whole(self._folder.full_path(path))
         return None
 
     def put(self, path: str, record_id: str, data: bytes, modified: float = 0) -> None:

@@ -26,7 +26,7 @@ def start_once(server: "Server", program: str) -> str:
     try:
         os.makedirs(os.path.dirname(server.address), 0o700, exist_ok=True)
         # Only one process can create the file, and it stays until the server has answered.
-        with suppress(FileExistsError), open(_marker(server), "x"):
+        with suppress(FileExistsError), open(_marker(server), "xb"):
             process = subprocess.Popen(
                 [installed],
                 stdin=subprocess.DEVNULL,

@@ -5,6 +5,8 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..opening import read_whole
+
 if TYPE_CHECKING:
     from .client import State
 
@@ -36,8 +38,8 @@ class Status(NamedTuple):
 def read_status(path: str) -> Status:
     import json
 
-    with suppress(OSError, ValueError, TypeError), open(path, "rb") as file:
-        return Status(*json.load(file))
+    with suppress(OSError, ValueError, TypeError, RecursionError):
+        return Status(*json.loads(read_whole(path)))
     return Status()
 
 

@@ -4,10 +4,9 @@ import os
 from collections.abc import Collection, Iterator, Mapping
 
 from ..config import Attachment
-from ..documents.normal import normalized
 from ..locations import Location
 from ..locations.folder import MAX_READ_BYTES, Folder
-from ..refs import HOME, SIDE_LINKS, ref_of
+from ..refs import HOME, SIDE_LINKS, ref_of, spelling
 from .repository import EXECUTABLE, FILE, SYMLINK, Item, blob_of
 
 TOO_LARGE = "larger than 4 MiB"
@@ -16,11 +15,6 @@ _MAX_NAME_BYTES, _MAX_PATH_BYTES = 255, 700
 
 def ref_at(path: str) -> str:
     return ref_of(HOME, path)
-
-
-def spelling(path: str) -> str:
-    """What the names that some file system takes for one have in common."""
-    return normalized("NFC", path).casefold()
 
 
 def _folders_of(path: str) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from contextlib import suppress
@@ -97,7 +98,7 @@ def _wait(process: "subprocess.Popen[bytes]", output: IO[bytes], attended: bool)
 
 def _end(process: "subprocess.Popen[bytes]", attended: bool) -> None:
     if process.poll() is None:
-        if attended or os.name == "nt":
+        if attended or sys.platform == "win32":
             process.terminate()
         else:
             os.killpg(process.pid, signal.SIGTERM)

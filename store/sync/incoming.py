@@ -7,10 +7,10 @@ from ..changes.plan import Plan, Step
 from ..documents.reconcile import reconcile, reconcile_set, without_markers
 from ..locations.folder import MAX_READ_BYTES
 from ..phrases import count
-from ..refs import SIDE_LINKS, is_daily, name_key, path_of, stem_of
+from ..refs import SIDE_LINKS, is_daily, name_key, path_of, spelling, stem_of
 from ..state import SYNC
 from .conflicts import Clash, Conflicts
-from .files import TOO_LARGE, LocalFiles, RemoteFiles, ref_at, spelling
+from .files import TOO_LARGE, LocalFiles, RemoteFiles, ref_at
 
 
 class Incoming:

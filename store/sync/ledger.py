@@ -9,6 +9,7 @@ from ..documents.document import version_of
 from ..errors import MemtuiError
 from ..home import Home
 from ..locations.swap import write_file
+from ..opening import read_whole
 
 
 class Base(TypedDict):
@@ -40,11 +41,10 @@ class Ledger:
     @classmethod
     def load(cls, home: Home) -> "Ledger":
         try:
-            with open(_path(home), "rb") as file:
-                return cls(**json.load(file))
+            return cls(**json.loads(read_whole(_path(home))))
         except FileNotFoundError:
             return cls()
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, RecursionError):
             raise MemtuiError(
                 f"{_path(home)} is damaged. Delete it, and run `memtui sync --remote URL` again."
             ) from None

@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping
 from ..database import Database
 from ..documents.reconcile import without_markers
 from ..gate.secrets import new_secrets
-from ..refs import SIDE_LINKS
+from ..refs import SIDE_LINKS, spelling
 from ..state import OUTSIDE, SYNC_AUTHOR
-from .files import LocalFiles, RemoteFiles, ref_at, spelling
+from .files import LocalFiles, RemoteFiles, ref_at
 from .incoming import differing
 from .ledger import purge_mark
 

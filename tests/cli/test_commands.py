@@ -181,3 +181,9 @@ def test_every_command_is_listed_and_takes_json_and_yes(run, name):
     assert f"\n  {name} " in run("--help").out
     result = run(name, "--help")
     assert (result.code, "--json" in result.out, "--yes" in result.out) == (0, True, True)
+
+
+def test_a_home_that_is_named_and_new_is_announced_once(run, tmp_path):
+    first, second = (run("--home", tmp_path / "hmoe", "list", "--json") for _ in range(2))
+    assert (first.code, first.json, second.err) == (0, [], "")
+    assert f"{tmp_path / 'hmoe'} was not a home, so a new one was made there." in first.err
