@@ -13,13 +13,14 @@ from ..phrases import count, some
 from ..refs import HOME, folder_of, location_of, name_key, path_of, ref_of, stem_of, target_key
 from . import adding, moving
 from .kinds import Append, Copy, Create
-from .linking import add_link, links_from
+from .linking import add_link, hand_links_over, links_from
 from .listing import remove_from_index
-from .naming import DEFAULT_FOLDER, free_name, is_standing, name_holder
+from .naming import DEFAULT_FOLDER, free_name, is_standing, name_from_text, name_holder
 from .plan import Workspace
 
 # Claude Code's types, as memtui's.
 _TYPES = {"feedback": "Preference", "user": "Context", "project": "Context", "reference": "Insight"}
+_SERVER_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|mem_[0-9a-z]+_[0-9a-f]{12}")
 _COLLECTIONS = ("areas", "people")
 # `sources` would credit authors who never wrote there; `links` are moved one by one.
 _NEVER_CARRIED = ("sources", "links")
@@ -68,6 +69,8 @@ def copy(workspace: Workspace, change: Copy) -> str:
         remove_from_index(workspace, source.ref)
         workspace.put(source.ref, None)
         moving.repoint(workspace, {source.ref: ref}, set())
+        if catalog.location_for(ref).url and not target:
+            hand_links_over(workspace, ref)
     return ref
 
 
@@ -186,10 +189,12 @@ def described(
     return [f"{description}\n\n{pieces[0]}", *pieces[1:]]
 
 
-def name_for_copy(ref: str) -> str:
+def name_for_copy(source: Document) -> str:
+    stem = stem_of(source.ref)
+    if _SERVER_ID.fullmatch(stem):
+        return name_from_text(source.body)
     # MEMORY.md and USER.md are a product's words for a file, and say nothing of this memory.
-    stem = stem_of(ref)
-    return f"{location_of(ref)}-{stem}" if re.fullmatch("[A-Z]+", stem) else stem
+    return f"{location_of(source.ref)}-{stem}" if re.fullmatch("[A-Z]+", stem) else stem
 
 
 def put_pieces(
@@ -210,7 +215,7 @@ def put_pieces(
         return target
     origin = workspace.catalog.locations.get(location_of(source.ref))
     layout, folder = workspace.catalog.locations[place].layout, folder_of(source.ref)
-    name = name_for_copy(source.ref) if whole else ""
+    name = name_for_copy(source) if whole else ""
     if folder in _COLLECTIONS and (place == HOME or layout.new_folder == DEFAULT_FOLDER):
         name = f"{folder}/{name}"
     tags, project = source.tags, project or (origin.project if origin else "")

@@ -6,12 +6,18 @@ from ..documents.header import Value
 from ..documents.header_edit import with_item, without_items
 from ..documents.links import (
     DEFAULT_STRENGTH,
+    LINK_TYPES,
     WrittenLink,
     checked_link_type,
     typed_link,
     typed_links,
 )
-from ..documents.side_links import read_side_links, with_side_link, with_side_links_changed
+from ..documents.side_links import (
+    SideLink,
+    read_side_links,
+    with_side_link,
+    with_side_links_changed,
+)
 from ..errors import NotFound, Refused
 from ..refs import SIDE_LINKS, location_of
 from .kinds import Link, Unlink
@@ -47,6 +53,23 @@ def add_link(workspace: Workspace, ref: str, link: WrittenLink) -> None:
         workspace.put(ref, with_item(workspace.editable(ref).text, "links", item))
     else:
         workspace.put(SIDE_LINKS, with_side_link(workspace.data(SIDE_LINKS), ref, link))
+
+
+def hand_links_over(workspace: Workspace, ref: str) -> None:
+    """A link that was kept in the home becomes its server's, now that both ends are there."""
+    handed: list[SideLink] = []
+
+    def kept(source: str, link: WrittenLink) -> SideLink | None:
+        ends = (source, link.target)
+        inside = ref in ends and location_of(source) == location_of(link.target)
+        if not (inside and link.type in LINK_TYPES and all(map(workspace.data, ends))):
+            return source, link
+        handed.append((source, link))
+        return None
+
+    workspace.put(SIDE_LINKS, with_side_links_changed(workspace.data(SIDE_LINKS), kept))
+    for source, link in handed:
+        add_link(workspace, source, link)
 
 
 def unlink(workspace: Workspace, change: Unlink) -> str:

@@ -135,12 +135,16 @@ def merge(workspace: Workspace, change: Merge) -> str:
     others = [workspace.editable(it) for it in dict.fromkeys(change.others) if it != ref]
     if not others:
         raise Refused("Name at least one other memory to merge.")
+    place = workspace.catalog.location_for(ref)
+    # Only a move is checked for secrets, and only the person can make one.
+    if place.url and (outsiders := [it.ref for it in others if location_of(it.ref) != place.name]):
+        raise Refused(f"{place.name} is a server, so {outsiders[0]} must be moved, not merged.")
     moves = {other.ref: ref for other in others}
     for other in others:
         refuse_index(workspace, other.ref)
         target = workspace.editable(ref)
         text = _with_new_entries(workspace, target, other, moves)
-        if workspace.catalog.location_for(ref).owns_headers:
+        if place.owns_headers:
             text = _with_labels_of(text, target, other)
         workspace.write(ref, text)
         held = {(it.target, it.type) for it in links_from(workspace, ref)}

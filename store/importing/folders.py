@@ -195,7 +195,7 @@ class _Planner:
             return ref_of(self._into, catch_all)
         if self._into == HOME and is_standing(day := f"daily/{stem_of(memory.ref)}"):
             return day
-        name = usable_name(workspace, self._into, name_for_copy(memory.ref))
+        name = usable_name(workspace, self._into, name_for_copy(memory))
         copies = re.compile(rf"{re.escape(slug(name))}|{re.escape(name_base(name))}-\d+")
         shares = _by_share(entries, holders)
         earlier = (ref for ref in shares if copies.fullmatch(slug(stem_of(ref))))

@@ -3,18 +3,7 @@
 from dataclasses import replace
 
 from ..catalog import Catalog
-from ..changes.kinds import (
-    Append,
-    Change,
-    Correct,
-    Create,
-    Labels,
-    Merge,
-    Patch,
-    Replace,
-    Tag,
-    texts_of,
-)
+from ..changes.kinds import Append, Change, Correct, Create, Labels, Patch, Replace, Tag, texts_of
 from ..changes.naming import slug
 from ..config import GatePolicy, category_key
 from ..documents.document import Document
@@ -66,14 +55,15 @@ def routed(catalog: Catalog, change: Change) -> Change:
         # With no copy of the server, nothing can be planned for it, and the text must not be lost.
         if isinstance(place, Server) and place.has_copy and not is_personal(policy, change):
             return replace(change, name=f"{place.name}:{change.name}")
-    elif (place := catalog.location_for(change.ref)).url:
-        if isinstance(change, Append | Replace | Patch | Tag) and is_personal(policy, change):
-            raise Refused(
-                f"Personal details stay in the home, and {place.name} is a server. "
-                "Save them as a new memory."
-            )
-        if isinstance(change, Merge) and {*map(location_of, change.others)} - {place.name}:
-            catalog.require_person("move a memory to a server")
+    elif (
+        isinstance(change, Append | Replace | Patch | Tag)
+        and catalog.location_for(change.ref).url
+        and is_personal(policy, change)
+    ):
+        raise Refused(
+            f"Personal details stay in the home, and {location_of(change.ref)} is a server. "
+            "Save them as a new memory."
+        )
     return change
 
 

@@ -119,6 +119,33 @@ def test_moving_merging_and_cleanup(fake, attach, store, write, put):
     assert "cannot rename" in store.write(Rename("team:pnpm", "other")).reasons[0]
 
 
+def test_a_secret_is_not_merged_into_a_server(fake, attach, store, put):
+    known = f"team:{fake.add('Known.')}"
+    put("topics/db", "The password is hunter22.")
+    attach(fake)
+    for change in (Merge(known, ["topics/db"]), Copy("topics/db", known, move=True)):
+        assert store.write(change).status == "blocked"
+    assert fake.texts() == ["Known."]
+
+
+def test_a_link_reaches_the_server_with_its_second_end(fake, attach, store, write):
+    attach(fake)
+    write(Create("Uses MySQL.", "old"))
+    write(Correct("old", "Uses SQLite.", "new"))
+    write(Copy("old", "team", move=True))
+    write(Copy("new", "team", move=True))
+    assert len(fake.links()) == 1
+    assert [it.to for it in store.links.outgoing(store.read("team:old"))] == ["team:new"]
+    write()
+    assert [it.to for it in store.links.outgoing(store.read("team:old"))] == ["topics/new"]
+
+
+def test_a_copy_is_named_by_its_words_rather_than_the_servers_id(fake, attach, write):
+    known = f"team:{fake.add('Releases need approval.')}"
+    attach(fake)
+    assert write(Copy(known, "home")).ref == "topics/releases-need-approval"
+
+
 def test_redacting_a_secret_says_what_the_server_keeps(fake, attach, store, memtui):
     fake.add("The deploy key is AKIA" + "Q3EGRZ7XK2MNB5TD.")
     attach(fake)
