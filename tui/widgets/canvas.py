@@ -65,7 +65,7 @@ class Canvas(Widget):
         size = self.size
         if size != self._painted_size:
             self._painted, self._painted_size = self.paint(*size), size
-        dark = self.app.current_theme.dark
+        dark = self.app.current_theme.dark  # pyright: ignore[reportUnknownMemberType]
         # Every ink is a true colour already.
         filters = [it for it in self.get_line_filters() if not isinstance(it, ANSIToTruecolor)]
         strips: list[Strip] = []
