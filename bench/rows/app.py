@@ -42,6 +42,13 @@ def report_memory(rig, work, megabytes):
     print_row(rig.size, work, megabytes, "empty app", floor, "MB", target)
 
 
+def wait_until_resting(app):
+    """Not all work paints, so the processor tells when it is over."""
+    used = 0
+    while used + 0.05 < (used := processor_seconds(app.process)):
+        app.wait_until_quiet(2)
+
+
 def idle(rig, app):
     with rig.empty_app() as empty:
         before = [processor_seconds(it.process) for it in (app, empty)]
@@ -104,3 +111,5 @@ def run(rig):
             idle(rig, app)
         report_memory(rig, "Peak memory after all that", peak_megabytes(app.process))
         during_scan(rig, app)
+        wait_until_resting(app)
+        report_memory(rig, "Peak memory with a Cleanup scan", peak_megabytes(app.process))

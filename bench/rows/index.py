@@ -4,9 +4,9 @@ import shutil
 import time
 
 from report import Target, p95
-from usage import peak_megabytes, processor_seconds
+from usage import peak_megabytes
 
-from .app import report_memory
+from .app import report_memory, wait_until_resting
 
 
 def forget_everything(rig):
@@ -30,15 +30,8 @@ def run(rig):
             searches.append(app.press_until("/c", "best match"))
             app.press_until("\x1b", "recent")
             time.sleep(rig.size / 100_000)
-        while app.wait_until_quiet(2) or not is_resting(app):
-            pass
+        wait_until_resting(app)
         megabytes = peak_megabytes(app.process)
     rig.report("First index in the app, to first rows", first_rows, "parse and FTS5", floor)
     rig.report_key("Search during the first index, p95", p95(searches))
     report_memory(rig, "Peak memory of the first index", megabytes)
-
-
-def is_resting(app):
-    before = processor_seconds(app.process)
-    app.wait_until_quiet(1)
-    return processor_seconds(app.process) - before < 0.05
