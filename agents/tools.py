@@ -6,6 +6,7 @@ from ..store import Store
 from ..store.changes import kinds
 from ..store.changes.planner import in_project
 from ..store.outcome import Outcome
+from ..store.phrases import superseded_by
 from ..store.recall.block import clipped, size_of
 from ..store.search.hits import Hit
 from ..store.visible import one_line, visible
@@ -25,12 +26,13 @@ def bounded(text: str) -> str:
     return clipped(text, MAX_RESULT_BYTES - size_of(note)) + note
 
 
-def _hit_lines(hits: list[Hit]) -> list[str]:
+def _hit_lines(store: Store, hits: list[Hit]) -> list[str]:
     """As many as fit in a result."""
     lines: list[str] = []
     room = _TEXT_BYTES
     for hit in hits:
-        labels = ", ".join(filter(None, [hit.type, hit.project and f"project {hit.project}"]))
+        fate = superseded_by(store.links.successor(hit.ref)) if hit.superseded else ""
+        labels = ", ".join(filter(None, [hit.type, hit.project and f"project {hit.project}", fate]))
         said = hit.snippet or hit.description[:200]
         line = one_line(f"- {hit.ref}{f' ({labels})' if labels else ''}: {said}")
         if (room := room - size_of(line) - 1) < 0:
@@ -50,7 +52,7 @@ class Tools:
         """Find memories by words or a question. Filters: type: tag: project: in: after: before:"""
         limit = max(1, min(limit, 50))
         found = self._store.find(query, limit + 1)
-        lines = _hit_lines(self._store.hits(found.refs[:limit], found))
+        lines = _hit_lines(self._store, self._store.hits(found.refs[:limit], found))
         cut = ["[cut: more match; narrow the query or raise limit]"] * (
             len(lines) < len(found.refs)
         )
@@ -60,7 +62,7 @@ class Tools:
         """List memories whose ref begins with prefix, such as areas/. cursor turns the page."""
         limit = max(1, min(limit, 200))
         refs = self._store.page_of_refs(prefix, cursor, limit + 1)
-        lines = _hit_lines(hits := self._store.hits(refs[:limit]))
+        lines = _hit_lines(self._store, hits := self._store.hits(refs[:limit]))
         if lines and len(refs) > len(lines):
             lines.append(f"[cut: more follow; next cursor: {one_line(hits[len(lines) - 1].ref)}]")
         return "\n".join(lines) or "No memories here."

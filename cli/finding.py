@@ -3,6 +3,7 @@
 import sys
 
 from ..store import Refused
+from ..store.phrases import superseded_by
 from ..store.search.find import SORTS
 from ..store.search.hits import Hit
 from ..store.search.query import parse_query
@@ -13,15 +14,19 @@ from .parsing import REF, Call, argument, command, positive
 _SORT = argument("--sort", choices=list(SORTS), help="the order")
 
 
+def _said(hit: Hit, successor: str | None) -> str:
+    mark = "" if successor is None else f"({superseded_by(successor)}) "
+    if hit.problem:
+        return f"{mark}! {hit.problem}" + f" · {hit.snippet}" * bool(hit.snippet)
+    return mark + (hit.snippet or hit.description)
+
+
 def _print_hits(call: Call, hits: list[Hit], when_empty: str) -> None:
+    later = {it.ref: call.store.links.successor(it.ref) for it in hits if it.superseded}
     if call.args.json:
-        output.print_json([hit._asdict() for hit in hits])
+        output.print_json([{**it._asdict(), "successor": later.get(it.ref, "")} for it in hits])
     elif hits:
-        rows = [
-            (it.ref, f"! {it.problem}" if it.problem else it.snippet or it.description)
-            for it in hits
-        ]
-        output.table(rows, ["cyan", ""])
+        output.table([(it.ref, _said(it, later.get(it.ref))) for it in hits], ["cyan", ""])
     else:
         output.message(when_empty)
 

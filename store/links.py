@@ -5,7 +5,7 @@ from itertools import islice, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from .documents.document import Document
-from .documents.links import WrittenLink, typed_links
+from .documents.links import SUPERSEDING, WrittenLink, typed_links
 from .refs import (
     HOME,
     folder_of,
@@ -70,6 +70,13 @@ class LinkGraph:
             if location_of(source) not in hidden and self.resolve(source, link) == ref
         )
         return _distinct(list(islice(links, None if limit < 0 else limit)))
+
+    def successor(self, ref: str) -> str:
+        """The memory that superseded this one, if there is one that the reader may see."""
+        sql = "SELECT target, type, strength, kind FROM links WHERE source = ? AND type IN (?, ?)"
+        rows = self._catalog.index_rows(sql, [ref, *SUPERSEDING])
+        later = (self.resolve(ref, WrittenLink(*row)) for row in rows)
+        return next((it for it in later if it and it != ref), "")
 
     def resolve(self, source: str, link: WrittenLink) -> str | None:
         files = [ref for ref, _ in self._catalog.named(target_key(link.target), endings=True)]

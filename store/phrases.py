@@ -27,3 +27,7 @@ def short_path(path: str) -> str:
 def some(names: list[str], most: int = 5) -> str:
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
+
+
+def superseded_by(successor: str) -> str:
+    return f"superseded by {successor}" if successor else "superseded"

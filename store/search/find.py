@@ -23,15 +23,16 @@ _COMMON = 2000
 # Ranking takes time for each match. Among this many, those that say it in their name,
 # description or tags are enough to choose from.
 _CROWD = 2000
+# The links that mark their source as superseded.
+SUPERSEDING_LINKS = """links WHERE links.type IN ('EVOLVED_INTO', 'INVALIDATED_BY') AND EXISTS (
+    SELECT 1 FROM names JOIN memories later ON later.id = names.memory
+    WHERE names.key = links.key AND later.ref != source
+    AND (later.ref = target OR target NOT GLOB '*[/:]*'))"""
 _STATES = {
     "broken": "m.problem != ''",
     "daily": "(m.collection = 'daily' OR m.dated != m.modified)",
     "untagged": "m.tags = ''",
-    "superseded": """m.ref IN (
-        SELECT source FROM links WHERE links.type IN ('EVOLVED_INTO', 'INVALIDATED_BY') AND EXISTS (
-            SELECT 1 FROM names JOIN memories later ON later.id = names.memory
-            WHERE names.key = links.key AND later.ref != source
-            AND (later.ref = target OR target NOT GLOB '*[/:]*')))""",
+    "superseded": f"m.ref IN (SELECT source FROM {SUPERSEDING_LINKS})",
 }
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..database import Database, marks
 from ..locations import Location
-from .find import Found
+from .find import SUPERSEDING_LINKS, Found
 from .highlight import snippet
 
 _PAGE = 500
@@ -25,6 +25,7 @@ class Hit(NamedTuple):
     size: int
     problem: str
     snippet: str
+    superseded: bool
 
 
 class Facets(NamedTuple):
@@ -45,7 +46,8 @@ def load_hits(
     for start in range(0, len(refs), _PAGE):
         page = refs[start : start + _PAGE]
         sql = f"""SELECT ref, path, name, description, location, type, tags, project, modified,
-            size, problem, {source} FROM memories m WHERE ref IN ({marks(page)})"""
+            size, problem, {source}, EXISTS (SELECT 1 FROM {SUPERSEDING_LINKS} AND source = m.ref)
+            FROM memories m WHERE ref IN ({marks(page)})"""
         for row in db.rows(sql, page):
             hit = Hit(*row)
             if hit.location in locations:
@@ -53,6 +55,7 @@ def load_hits(
                     path=locations[hit.location].full_path(hit.path),
                     tags=row[6].split("\n") if row[6] else [],
                     snippet=_why(hit, searched) if searched else "",
+                    superseded=bool(hit.superseded),
                 )
     return [hits[ref] for ref in refs if ref in hits]
 

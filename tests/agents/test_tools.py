@@ -178,3 +178,17 @@ async def test_a_location_is_seen_only_while_it_is_shared(serve, store, put, tmp
             ]
             assert ["vault:deal" in it for it in answers] == [shared] * 4
             assert ("2 memories" in await call("status")) == shared
+
+
+async def test_a_superseded_hit_names_its_successor_unless_that_is_hidden(
+    serve, store, put, tmp_path
+):
+    (tmp_path / "vault").mkdir()
+    (tmp_path / "vault" / "bun.md").write_text("- Use bun\n")
+    store.settings.attach(str(tmp_path / "vault"))
+    put("pnpm", "---\nlinks: [{to: 'vault:bun', type: EVOLVED_INTO}]\n---\n- Use pnpm\n")
+    async with serve() as call:
+        assert await call("search", query="pnpm") == "- pnpm (superseded): Use pnpm"
+        store.settings.update({"locations.vault.share": True})
+        assert "(superseded by vault:bun)" in await call("search", query="pnpm")
+        assert "superseded" not in await call("search", query="bun")

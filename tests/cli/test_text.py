@@ -85,3 +85,11 @@ def test_json_keeps_the_text_exact(run, put):
 def test_a_misspelled_option_or_filter_is_a_usage_error(memtui, words):
     result = memtui(*words)
     assert (result.returncode, result.stdout) == (2, "")
+
+
+def test_search_marks_a_superseded_memory(run):
+    run("add", "Use pnpm here", "--name", "old")
+    run("correct", "old", "Use bun here", "--name", "new")
+    assert "(superseded by topics/new) Use pnpm" in run("search", "pnpm").out
+    hits = {it["ref"]: (it["superseded"], it["successor"]) for it in run("list", "--json").json}
+    assert hits == {"topics/old": (True, "topics/new"), "topics/new": (False, "")}

@@ -88,7 +88,7 @@ def memory_row(hit: Hit, found: Found | None, now: float, room: int = 60) -> Row
     said = fact_of(hit.snippet) or hit.description[:200]
     return Row(
         ref_runs(hit.ref, found, room),
-        [age_run(now - hit.modified)],
+        [("superseded", "warning") if hit.superseded else age_run(now - hit.modified)],
         inked(said, _matches(said, found), "muted")
         if said
         else [(hit.problem or "empty", "muted")],
