@@ -27,6 +27,7 @@ _VERBS = {
     "link": "linked",
     "unlink": "unlinked",
     "rename": "renamed",
+    "relink": "relinked",
     "tag": "tagged",
     "merge": "merged",
     "approve": "changed",

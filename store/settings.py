@@ -11,6 +11,7 @@ from tomlkit.items import Comment, InlineTable, Table
 from .catalog import Catalog
 from .changes.commit import Committer
 from .changes.naming import slug
+from .changes.renaming import following_rename
 from .config import (
     Attachment,
     ConfigError,
@@ -276,9 +277,9 @@ class Settings:
             change(document)
             if (after := _text_of(document)) != before:
                 data = after.encode(errors="surrogateescape")
-                load_config(path, data)
-                write_file(os.path.realpath(path), data)
-                self._catalog.reload_config()
+                with following_rename(self._catalog, self._committer, load_config(path, data)):
+                    write_file(os.path.realpath(path), data)
+                    self._catalog.reload_config()
 
 
 def _path(key: str) -> list[str]:
