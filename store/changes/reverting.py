@@ -4,7 +4,7 @@ from ..documents.document import Document, version_of
 from ..documents.threeway import merge
 from ..errors import Conflict, Refused
 from ..history import SET_ASIDE, History, Record
-from ..refs import SIDE_LINKS
+from ..refs import SIDE_LINKS, path_of
 from ..state import KEEP
 from .listing import add_to_index
 from .naming import name_holder
@@ -25,6 +25,7 @@ def plan_undo(workspace: Workspace, history: History, record: Record) -> Plan:
     workspace.restores = True
     for step in reversed(steps):
         workspace.put(step.ref, _reverted(step, workspace.data(step.ref)))
+    workspace.notes += filter(None, (_over_cap(workspace, step) for step in workspace.steps()))
     workspace.origins = {step.origin: step.ref for step in steps if step.origin}
     ref = next((step.origin for step in steps if step.origin), record.ref)
     detail = f"({record.verb}, change {record.id})"
@@ -54,8 +55,23 @@ def plan_restore(workspace: Workspace, history: History, ref: str, version: str 
     data = history.content(ref, version) if version else history.previous(ref, current)
     if current is None and (holder := name_holder(workspace, ref, Document(ref, data).name)):
         workspace.notes.append(f"{holder} now has the same name; rename one of them.")
+    if problem := _over_cap(workspace, Step(ref, current, data)):
+        if current is not None:
+            raise Refused(problem)
+        workspace.notes.append(problem)  # a refusal would leave the only copy in the trash
     workspace.restores = True
     workspace.put(ref, data)
     if current is None:
         add_to_index(workspace, ref)
     return Plan("restore", ref, workspace.steps(), notes=workspace.notes)
+
+
+def _over_cap(workspace: Workspace, step: Step) -> str:
+    """Of an owner's rules only its cap on size applies: old text may break the rest as it did."""
+    location, path = workspace.catalog.location_for(step.ref), path_of(step.ref)
+    layout, root = location.layout, location.address
+    if step.after is None or path not in layout.fixed_files:
+        return ""
+    over = any(load.over for load in layout.loads(root, {path: step.new_text}.get))
+    problem = layout.problem(root, path, step.old_text, step.new_text) if over else ""
+    return problem and f"{step.ref} is too long for {layout.owner}: {problem}."

@@ -169,6 +169,19 @@ def test_hermes_caps_come_from_its_settings(opened, user, settings, cap):
     assert refusal(opened, Append("hermes:USER", "x" * 1400)).endswith(f"the cap is {cap}.")
 
 
+def test_going_back_to_a_hermes_file_minds_its_cap(opened, user):
+    path = user / ".hermes/memories/USER.md"
+    opened.write(Append("hermes:USER", "x" * 600))
+    long = path.read_text()
+    shortening = opened.write(Replace("hermes:USER", "Short."))
+    (user / ".hermes/config.yaml").write_text("memory: {user_char_limit: 500}")
+    outcome = opened.restore("hermes:USER")
+    assert outcome.status == "blocked" and outcome.reasons[0].endswith("the cap is 500.")
+    assert path.read_text().strip() == "Short."
+    outcome = opened.undo(shortening.change)
+    assert path.read_text() == long and outcome.reasons[0].endswith("the cap is 500.")
+
+
 SHIPPING = "- [Shipping](deploys.md) — days\n"
 INDEX = f"- [testing](testing.md) — checks\n{SHIPPING}"
 
