@@ -12,7 +12,7 @@ from ..changes.plan import Workspace
 from ..changes.planner import add_change
 from ..documents.document import Document
 from ..documents.entries import Entry, without_entry
-from ..documents.header_edit import with_item
+from ..documents.header_edit import with_item, with_value
 from ..documents.links import mentions
 from ..errors import Refused
 from ..refs import location_of, path_of, ref_of
@@ -59,12 +59,14 @@ def forget(workspace: Workspace, ref: str) -> None:
 
 
 def keep_one(workspace: Workspace, keeper: str, copies: Sequence[str]) -> None:
-    """Forget copies of a memory. Their tags, authors and links, and links to them, go to it."""
+    """Forget copies of a memory. It takes their labels and links, and the links to them."""
     kept = workspace.document(keeper)
     others = [workspace.document(ref) for ref in copies if workspace.data(ref) is not None]
     location, gone = workspace.catalog.location_for(keeper), {other.ref: keeper for other in others}
     if location.owns_headers and not kept.problem:
         workspace.put(keeper, _with_labels(kept, others))
+    if location.layout.has_descriptions and not kept.problem:
+        _inherit_description(workspace, keeper, others)
     _inherit_listing(workspace, keeper, list(gone))
     held = {(it.target, it.type) for it in links_from(workspace, keeper)}
     for other in others:
@@ -88,6 +90,13 @@ def _with_labels(kept: Document, others: list[Document]) -> str:
         for item in [it for it in new if not it.lower().startswith("project:")][:_MOST_NEW_LABELS]:
             text = with_item(text, key, item)
     return text
+
+
+def _inherit_description(workspace: Workspace, keeper: str, others: list[Document]) -> None:
+    kept = workspace.document(keeper)
+    offered = next(filter(None, (other.header.text("description") for other in others)), "")
+    if offered and not kept.header.text("description"):
+        workspace.put(keeper, with_value(kept.text, "description", offered))
 
 
 def merge(workspace: Workspace, keeper: str, others: Sequence[str]) -> None:

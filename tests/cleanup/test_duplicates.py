@@ -240,3 +240,13 @@ def test_a_copy_that_expires_never_replaces_a_lasting_one(store, put):
     put("topics/a", f"---\nexpires: 2999-01-01\n---\n{FACT}")
     put("topics/b", FACT)
     assert duplicates(store) == []
+
+
+@pytest.mark.parametrize(("own", "kept"), [("", "Backups"), ("description: Mine\n", "Mine")])
+def test_the_kept_copy_takes_a_description_if_it_has_none(store, put, of_kind, own, kept):
+    put("topics/a", f"---\nname: a\n{own}---\n{FACT}\n")
+    put("topics/b", f"---\ndescription: Backups\n---\n{FACT}\n")
+    (finding,) = of_kind("duplicate")
+    number = [fix.label for fix in finding.fixes].index("keep only topics/a")
+    store.cleanup.fix([(finding, number)])
+    assert store.read("topics/a").header.text("description") == kept
