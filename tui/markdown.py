@@ -60,7 +60,8 @@ def diff_lines(before: str, after: str, context: int = 3) -> list[Line]:
         # In a file that comes or goes whole, the header would otherwise outshine the text.
         quiet = not fill or (not (before and after) and len(lines) < header_lines)
         runs = [(text, "muted")] if quiet else tinted(text, words)
-        lines.append(Line(runs, (f"{mark} ", sign), fill, hang=hang_of(text)))
+        # Long unchanged lines would push the change itself out of view.
+        lines.append(Line(runs, (f"{mark} ", sign), fill, hang=hang_of(text), brief=not fill))
     return lines
 
 

@@ -1,5 +1,8 @@
 """The Cleanup tab and the link tree, by key."""
 
+import os
+import time
+
 import pytest
 
 FACT = "- The staging database is rebuilt from a snapshot every night.\n"
@@ -134,3 +137,26 @@ async def test_the_link_tree_is_walked_and_a_suggestion_accepted(launch, store, 
         assert "● topics/plan" in ui.cursor_line
         await ui.press("j", "o")
         assert "Use FTP." in ui.text and "Corrections" not in ui.text
+
+
+async def test_the_chosen_fix_of_long_near_copies_stays_in_view(launch, put):
+    shared = "".join(f"- The {it} service restarts after every deploy.\n" for it in "abcdefghijkl")
+    for name in ("one", "two"):
+        put(f"topics/{name}", shared + "".join(f"- {name}{n} {name * n}\n" for n in range(2, 14)))
+    async with launch((80, 24)) as ui:
+        await ui.press("3")
+        assert "● merge into topics/" in ui.text
+        await ui.press("JJ", "x")
+        assert "● keep only" not in ui.text and "Fix: keep only topics/" in ui.text
+
+
+async def test_a_contradiction_is_two_labelled_statements(launch, put):
+    old = put("topics/api", "- The billing API listens on port 8080.\n")
+    os.utime(old, (time.time() - 3.5 * 86400,) * 2)
+    put("topics/ports", "- The billing API listens on port 9090.\n")
+    async with launch((80, 24)) as ui:
+        await ui.press("3")
+        at = next(n for n, line in enumerate(ui.lines) if "Newer  topics/ports" in line)
+        assert "9090" in ui.lines[at + 1] and "8080" in ui.lines[at + 3]
+        assert "Older  topics/api  changed 3d ago" in ui.lines[at + 2]
+        assert "○ keep the older" in ui.text

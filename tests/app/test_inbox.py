@@ -150,3 +150,10 @@ async def test_a_rename_and_an_append_are_approved_together(launch, agent, store
     async with launch() as ui:
         await ui.press("Ay")
     assert texts(store) == {"topics/indents": "- one\n- two"}
+
+
+async def test_long_unchanged_lines_leave_the_change_in_view(launch, agent, put):
+    put("topics/long", "".join(f"- {word * 60}\n" for word in ("one ", "two ", "three ")) + "- a\n")
+    agent.write(Patch("topics/long", "- a\n", "- the new line\n"))
+    async with launch((80, 24)) as ui:
+        assert "+ - the new line" in ui.text

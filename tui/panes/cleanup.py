@@ -12,7 +12,7 @@ from ...store.phrases import count
 from ..desk import Desk
 from ..widgets.reader import Page
 from ..widgets.rows import Row
-from .cleanup_page import finding_page, finding_row, size_text
+from .cleanup_page import finding_page, finding_row, is_pair_of_statements, size_text
 from .pane import SELECTING, SHARED_BINDINGS, Pane, notice
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class CleanupPane(Pane):
         Binding("x", "other_fix", "other fix", tooltip="Pick another fix"),
         Binding("e", "edit", "edit first", tooltip="Edit the result, then save it"),
         *SELECTING,
-        Binding("f", "filter", "filter", tooltip="Narrow to one kind"),
+        Binding("f", "filter", "filter", tooltip="Show only one kind"),
         Binding("o", "open", "open", False, tooltip="Open the memory"),
         Binding("enter", "read", show=False),
         Binding("escape", "back", show=False),
@@ -138,11 +138,13 @@ class CleanupPane(Pane):
         finding, chosen = self._findings[key], self._chosen.get(key, 0)
 
         def read() -> Page:
+            dated = self.store.hits(finding.refs) if is_pair_of_statements(finding) else []
+            ages = {hit.ref: self.store.clock() - hit.modified for hit in dated}
             try:
                 plan = self.store.cleanup.preview((finding, chosen)) if finding.fixes else None
             except (Refused, Conflict) as error:
-                return finding_page(finding, chosen, None, str(error))
-            return finding_page(finding, chosen, plan, "")
+                return finding_page(finding, chosen, None, str(error), ages)
+            return finding_page(finding, chosen, plan, "", ages)
 
         return await self.desk.read(read)
 
@@ -234,7 +236,7 @@ class CleanupPane(Pane):
                 kind: Row([(self._labels[kind], "")], [(f"{n:,}", "muted")])
                 for kind, n in kinds.items()
             }
-            if kind := await pick(self.desk, "Show only", rows):
+            if kind := await pick(self.desk, "Filter by", rows):
                 self._kind = kind
                 await self._list()
 

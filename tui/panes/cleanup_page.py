@@ -1,9 +1,11 @@
 """How a finding looks: as a row, and as a page with the diff of its fix."""
 
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from ...store.phrases import some
-from ..markdown import diff_lines, heading, text_lines
+from ...store.phrases import ago, some
+from ..ink import MATCH
+from ..markdown import diff_lines, heading, text_lines, tinted
 from ..widgets.reader import Line, Page, page_of
 from ..widgets.rows import Row
 from .memory_page import ref_runs
@@ -39,42 +41,73 @@ def finding_row(finding: "Finding", label: str) -> Row:
     )
 
 
-def finding_page(finding: "Finding", chosen: int, plan: "Plan | None", problem: str) -> Page:
-    lines = [Line([(finding.message, _INKS.get(finding.kind, "secondary"))])]
-    if len(finding.refs) > 1:
-        lines.append(Line([(some(finding.refs, 6), "muted")]))
-    if len(finding.sides) == 2:
-        (first, ours), (second, theirs) = finding.sides
-        lines += [
-            Line([]),
-            Line(
-                [
-                    ("- ", "error bold"),
-                    (second, "primary"),
-                    ("   + ", "success bold"),
-                    (first, "primary"),
-                ]
-            ),
-        ]
-        lines += diff_lines(theirs + "\n", ours + "\n", 1)
-    for ref, text in finding.sides if len(finding.sides) != 2 else ():
-        lines += [*heading(ref), *text_lines(text[:4000], ("│ ", "faint"))]
-    lines += heading("Fix", "x picks another" * (len(finding.fixes) > 1))
-    for number, fix in enumerate(finding.fixes):
-        on = number == chosen
-        lines.append(
-            Line([(fix.label, "" if on else "muted")], ("● ", "success") if on else ("○ ", "faint"))
-        )
-    if not finding.fixes:
-        lines.append(
-            Line(
-                [("It needs your hand: ", "muted"), ("e", "primary bold"), (" edits it.", "muted")]
-            )
-        )
-    if problem:
-        lines += [Line([]), Line([(problem, "error")])]
+def finding_page(
+    finding: "Finding", chosen: int, plan: "Plan | None", problem: str, ages: Mapping[str, float]
+) -> Page:
+    """The title names the chosen fix, so that it is in view however far the page is scrolled."""
+    fixes = list(_fix_lines(finding, chosen, problem))
+    if is_pair_of_statements(finding):
+        lines = [*_statement_lines(finding, ages), *fixes]
+    else:
+        lines = [Line([(finding.message, _INKS.get(finding.kind, "secondary"))])]
+        if len(finding.refs) > 1 and not plan:
+            lines.append(Line([(some(finding.refs, 6), "muted")]))
+        lines += [*fixes, *_side_lines(finding)]
     if plan:
         lines += [Line([(note, "warning")]) for note in plan.notes]
+        lines += heading("What the fix changes") * bool(finding.sides)
         lines += step_lines(plan.steps, "", _MOST_DIFFS)
+    title = f"Fix: {finding.fixes[chosen].label}" if finding.fixes else finding.refs[0]
     saves = f"saves about {size_text(finding.saves)}" * bool(finding.saves)
-    return page_of(finding.key, finding.refs[0], lines, saves, (finding, chosen))
+    return page_of(finding.key, title, lines, saves, (finding, chosen))
+
+
+def is_pair_of_statements(finding: "Finding") -> bool:
+    return finding.kind == "contradiction" or finding.is_guess
+
+
+def _statement_lines(finding: "Finding", ages: Mapping[str, float]) -> Iterator[Line]:
+    """Each under its ref, with the words that differ marked. Neither is a change to the other."""
+    from ...store.documents.diff import diff
+
+    (first, ours), (second, theirs) = finding.sides
+    compared = diff(ours, theirs, len(ours))
+    if finding.is_guess:
+        labels = ("", "")
+        yield Line([("These may say the same in other words.", "primary")])
+    else:
+        labels = ("Newer  ", "Older  ")
+        yield Line([("These contradict each other.", "warning")])
+    for label, ref, own in zip(labels, (first, second), "-+", strict=True):
+        changed = f"  changed {ago(ages[ref])}" if ref in ages else ""
+        yield Line([(label, "bold"), (ref, "primary"), (changed, "muted")])
+        for mark, text, words in compared:
+            if mark in (own, " "):
+                yield Line(tinted(text, [(*span, MATCH) for span in words]), ("│ ", "faint"))
+
+
+def _side_lines(finding: "Finding") -> Iterator[Line]:
+    if len(finding.sides) == 2:
+        (first, ours), (second, theirs) = finding.sides
+        yield from heading("How they differ")
+        yield Line([(second, "primary")], ("- ", "error bold"))
+        yield Line([(first, "primary")], ("+ ", "success bold"))
+        yield Line([])
+        yield from diff_lines(theirs + "\n", ours + "\n", 1)
+    else:
+        for ref, text in finding.sides:
+            yield from [*heading(ref), *text_lines(text[:4000], ("│ ", "faint"))]
+
+
+def _fix_lines(finding: "Finding", chosen: int, problem: str) -> Iterator[Line]:
+    yield from heading("Fix", "x picks another" * (len(finding.fixes) > 1))
+    for number, fix in enumerate(finding.fixes):
+        on = number == chosen
+        glyph = ("● ", "success") if on else ("○ ", "faint")
+        yield Line([glyph, (fix.label, "" if on else "muted")], hang=2)
+    if not finding.fixes:
+        yield Line(
+            [("None is automatic. ", "muted"), ("e", "primary bold"), (" edits it.", "muted")]
+        )
+    if problem:
+        yield from [Line([]), Line([(problem, "error")])]

@@ -8,7 +8,7 @@ from textual import events
 from textual.binding import Binding
 from textual.message import Message
 
-from ..ink import Run, width_of, wrapped
+from ..ink import Run, fitted, width_of, wrapped
 from .canvas import Painted, Panel, filled
 
 # How many lines are wrapped to reach a place. Those above a place further off are passed over.
@@ -23,6 +23,8 @@ class Line(NamedTuple):
     fill: str = ""
     stop: int | None = None
     hang: int = 0
+    # Cut at the edge, not wrapped.
+    brief: bool = False
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,8 @@ class Reader(Panel, can_focus=True):
         for number, line in enumerate(self.page.lines(self._skipped), self._skipped):
             self._first_rows[number] = len(self._rows)
             room = max(self._width - 2 - width_of([line.gutter]), 8)
-            for runs in wrapped(line.runs, room, line.hang):
+            rows = [fitted(line.runs, room)] if line.brief else wrapped(line.runs, room, line.hang)
+            for runs in rows:
                 yield runs, line
 
     def _read_until(self, enough: Callable[[], bool]) -> None:
