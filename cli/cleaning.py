@@ -29,7 +29,7 @@ def _print_finding(finding: Finding, *, whole: bool) -> None:
     heading = output.paint(
         one_line(f"{finding.key}  {finding.kind}  {some(finding.refs, 3)}"), "bold"
     )
-    if len(fixes) > _MOST_FIXES and not whole:
+    if len(fixes) > _MOST_FIXES + 1 and not whole:
         fixes[_MOST_FIXES:] = [f"and {len(fixes) - _MOST_FIXES:,} more; give its id to see them"]
     output.lines([heading, *(f"   {one_line(it)}" for it in [finding.message, *fixes])])
 
@@ -91,4 +91,6 @@ def cleanup(call: Call) -> int | None:
         if args.ids and finding.fixes:
             output.print_diff(cleaner.preview((finding, args.choose - 1)).steps)
     output.message(f"{count(len(found), 'finding')}." if found else "Nothing to clean up.")
+    if not args.ids and any(finding.fixes for finding in found):
+        output.message("`memtui cleanup ID` shows what a fix changes, and --fix applies it.")
     return None

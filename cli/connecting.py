@@ -13,7 +13,7 @@ _HOSTS = ("pi", "claude", "codex", "cursor")
 
 @command(
     "setup",
-    argument("host", metavar="WHAT", choices=(*_HOSTS, "semantic"), help="%(choices)s"),
+    argument("host", choices=(*_HOSTS, "semantic"), help="an agent, or search by meaning"),
     argument("--remove", action="store_true", help="undo the set-up"),
     argument("--model", metavar="NAME", help="for semantic: a name on the hub, or a folder"),
     argument("--dry-run", action="store_true", help="show the changes, and make none"),

@@ -82,7 +82,8 @@ def locations(call: Call) -> None:
 def attach(call: Call) -> None:
     """Show a folder's Markdown files, or a server's memories, where they are.
 
-    Attaching changes nothing in the folder or on the server.
+    Attaching changes nothing in the folder or on the server. Agents see it only
+    with --share. Attach it again with --as to rename it.
 
       memtui attach ~/notes --as notes
       memtui attach https://memory.example.com --as team --share
@@ -108,6 +109,9 @@ def attach(call: Call) -> None:
         output.lines(
             [one_line(f"attached {name}: {count(attached.memories, 'memory')} in {attached.path}")]
         )
+        if not attached.shared:
+            share = f"memtui config locations.{name}.share true"
+            output.message(f"It is hidden from agents. To share it: {share}")
 
 
 def _attached_names(call: Call, _: str) -> list[str]:
@@ -119,7 +123,7 @@ def _attached_names(call: Call, _: str) -> list[str]:
     argument("name", metavar="NAME", help="from `locations`", complete=_attached_names),
 )
 def detach(call: Call) -> None:
-    """Stop showing a location, for good. None of its memories is touched."""
+    """Stop showing a location until you attach it again. None of its memories is touched."""
     call.store.settings.detach(call.args.name)
     call.store.rescan()
     if call.args.json:

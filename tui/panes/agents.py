@@ -50,6 +50,7 @@ class AgentsPane(Pane):
             "v", "review", "review", tooltip="Turn the review of a location's changes on or off"
         ),
         Binding("d", "detach", "detach", tooltip="Detach a location; its files stay"),
+        Binding("enter", "read", show=False),
         Binding("escape", "back", show=False),
         *SHARED_BINDINGS,
     ]
@@ -65,9 +66,12 @@ class AgentsPane(Pane):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         location = self._locations.get(self.rows.key or "")
-        return {"review": bool(location), "detach": bool(location and location.name != HOME)}.get(
-            action, True
-        )
+        attached = bool(location and location.name != HOME)
+        return {
+            "change": attached or self.rows.key in ("prompt", "project", "mode", "capture"),
+            "review": bool(location),
+            "detach": attached,
+        }.get(action, True)
 
     def page_shown(self) -> None:
         self.refresh_bindings()
@@ -177,9 +181,12 @@ class AgentsPane(Pane):
         gate = self.store.config.gate
         lines = [
             Line(
-                [(f"{mode:<13}", "primary bold" if on else "muted"), (what, "" if on else "muted")],
-                ("● " if on else "  ", "primary"),
-                hang=13,
+                [
+                    ("● " if on else "  ", "primary"),
+                    (f"{mode:<13}", "primary bold" if on else "muted"),
+                    (what, "" if on else "muted"),
+                ],
+                hang=15,
             )
             for mode, what in MODES.items()
             for on in [mode == gate.mode]

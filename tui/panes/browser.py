@@ -53,7 +53,7 @@ class Browser(Pane):
         self._drawn: dict[tuple[str, int], Row] = {}
 
     def compose(self) -> ComposeResult:
-        self.facet_rows.title = "Narrow"
+        self.facet_rows.title = "Filter"
         yield self.facet_rows
         with Holder(id="list"):
             yield self.box
@@ -313,7 +313,7 @@ class Browser(Pane):
                 key: Row([(key, "")], [(f"{n:,}", "muted")])
                 for key, (_, n) in facets.filters.items()
             }
-            if key := await pick(self.desk, "Narrow by", choices):
+            if key := await pick(self.desk, "Filter by", choices):
                 await self.visit(None, toggled(self.box.value, facets.filters[key][0]))
 
         self.desk.start(choose)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from ...store.refs import HOME
 from ...store.search.hits import Facets
 from ...store.search.query import Filter
 from ..widgets.rows import HEADING, Row
@@ -21,7 +22,9 @@ class FacetList:
             self._add("Tags", "tag", facets.tags, most and 4 * most)
 
     def _add(self, title: str, key: str, counts: Counter[str], most: int | None) -> None:
-        ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:most]
+        # The home comes first, however many larger folders there are.
+        first = HOME if title == "Locations" else None
+        ranked = sorted(counts.items(), key=lambda it: (it[0] != first, -it[1], it[0]))[:most]
         new = {
             str(it): (it, n)
             for value, n in ranked

@@ -30,8 +30,8 @@ def location_row(location: LocationHealth, meters: list[Meter]) -> Row:
     return Row([(location.name, ""), *held], [*load, (word, ink)], glyph=(glyph, ink))
 
 
-def _setting(key: str, text: str) -> Line:
-    return Line([(f"{key:<7}", "primary bold"), (text, "")], hang=7)
+def _setting(text: str, key: str = "", does: str = "") -> Line:
+    return Line([(text, ""), (f"  {key}", "primary bold"), (f" {does}", "muted")], hang=2)
 
 
 def location_page(location: LocationHealth, meters: list[Meter], send_to: str) -> Page:
@@ -43,20 +43,20 @@ def location_page(location: LocationHealth, meters: list[Meter], send_to: str) -
     lines = [Line(joined(facts)), Line([(short_path(location.path), "muted")])]
     lines += [*[Line([(location.why, "warning")])] * bool(location.why), Line([])]
     if location.name == HOME:
-        lines.append(_setting("", "Agents can always read the home."))
-    elif location.shared and location.state:
-        lines.append(_setting("enter", "Shared: agents can read it, and prompts go to its search."))
+        lines.append(_setting("Agents can always read the home."))
     elif location.shared:
-        lines.append(_setting("enter", "Shared: agents can search and recall it."))
+        how = "read it, and prompts go to its search" if location.state else "search and recall it"
+        lines.append(_setting(f"Shared: agents can {how}.", "enter", "hides it"))
     else:
-        lines.append(_setting("enter", "Hidden: agents cannot search, read or recall it."))
+        lines.append(_setting("Hidden: memtui gives it to no agent.", "enter", "shares it"))
     where = "wait in the Inbox" if location.reviewed else "go straight to the History"
-    lines.append(_setting("v", f"Changes made outside memtui {where}."))
+    switch = "stops reviewing them" if location.reviewed else "reviews them"
+    lines.append(_setting(f"Outside changes {where}.", "v", switch))
     if location.name == send_to:
-        lines.append(_setting("", "Agents' new memories are sent here, except personal ones."))
+        lines.append(_setting("Agents' new memories are sent here, except personal ones."))
     elif location.state:
         command = f"memtui config gate.send_to {location.name}"
-        lines.append(_setting("", f"To send agents' new memories here: {command}"))
+        lines.append(_setting(f"To send agents' new memories here: {command}"))
     if meters:
         lines += heading("Loaded into every session")
     for meter, earlier in zip(meters, [None, *meters], strict=False):

@@ -40,7 +40,7 @@ class MemoriesPane(Browser):
         Binding(
             "d", "forget", "forget", tooltip="Forget the memory, or the entry or link you are on"
         ),
-        Binding("f", "filter", "filter", tooltip="Narrow by location, collection, type or tag"),
+        Binding("f", "filter", "filter", tooltip="Filter by location, collection, type or tag"),
         *SELECTING,
         Binding("s", "sort", "sort", tooltip="Change the order"),
         Binding("o", "links", "links", tooltip="Follow a link or backlink"),

@@ -101,12 +101,11 @@ class KeyBar(Bar):
         return buttons
 
 
-def _place(place: LocationHealth) -> Run:
+def _server(place: LocationHealth) -> Run:
     state = place.condition
     held = f"{place.memories:,}" if place.online or place.memories else ""
     words = [place.name, STATE_GLYPHS[state], state * (state != "healthy"), held]
-    is_ailing = place.state and state != "healthy"
-    return " ".join(filter(None, words)), STATE_INKS[state] if is_ailing else "muted"
+    return " ".join(filter(None, words)), "muted" if state == "healthy" else STATE_INKS[state]
 
 
 class HealthBar(Bar):
@@ -139,8 +138,7 @@ class HealthBar(Bar):
         if not health:
             return [([(" ○ measuring", "muted")], "")]
         state = (f" {STATE_GLYPHS[health.state]} {health.state}", STATE_INKS[health.state])
-        servers = [_place(it) for it in health.locations if it.state]
-        folders = [_place(it) for it in health.locations[1:] if not it.state][:3]
+        servers = [_server(it) for it in health.locations if it.state]
         why = ("! says why" if health.problems else "", "warning")
         held, mode = (count(health.memories, "memory"), ""), (health.mode, "muted")
         review = (health.review_phrase, "warning" if health.waiting else "muted")
@@ -150,7 +148,6 @@ class HealthBar(Bar):
             if width_of(joined([state, *facts, *servers])) >= self.size.width:
                 facts.remove(spared)
         line = [state, (" · ", "muted"), *(self._flash or joined([*facts, *servers]))]
-        for place in folders if not self._flash else []:
-            if width_of([*line, place]) + 4 <= self.size.width:
-                line += [(" · ", "muted"), place]
+        if self._flash and health.state == "healthy" and width_of(line) >= self.size.width:
+            line = [(" ", ""), *self._flash]
         return [(spread(line, self.progress, self.size.width - 1), "exclamation_mark")]
