@@ -7,6 +7,7 @@ from .config import Config
 from .layouts import LAYOUTS, Layout, Sighted
 from .layouts.base import expanded, subfolders
 from .locations.folder import MAX_DEPTH
+from .opening import real_root
 from .refs import SUFFIXES
 
 
@@ -50,10 +51,6 @@ def _holds_any(layout: Layout, root: str) -> bool:
         entered = inner if prefix.count("/") < MAX_DEPTH else []
         inner[:] = [name for name in entered if name[0] != "." and layout.enters(prefix + name)]
     return False
-
-
-def real_root(path: str) -> str:
-    return os.path.join(os.path.realpath(path), "")
 
 
 def overlap(first: str, second: str) -> bool:

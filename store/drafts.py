@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
+from .disk.durable import write_file
 from .documents.document import version_of
 from .errors import Refused
 from .home import Home
-from .locations.swap import write_file
-from .opening import read_whole
+from .opening import read_json, read_whole
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,8 @@ class Drafts:
         """Newest first."""
         drafts: list[tuple[float, Draft]] = []
         for key in self._keys():
-            with suppress(OSError, ValueError, TypeError, RecursionError, Refused):
-                facts = json.loads(read_whole(self._facts_path(key)))
+            with suppress(OSError, ValueError, TypeError, Refused):
+                facts = read_json(self._facts_path(key))
                 blank = Draft(text="", **facts)
                 draft = Draft(text=self.text(blank), **facts)
                 drafts.append((os.path.getmtime(self.path(draft)), draft))

@@ -12,10 +12,10 @@ from dataclasses import asdict, dataclass, replace
 
 from .catalog import Catalog
 from .changes.plan import Plan
+from .disk.durable import remove_temporary_files, sync_folder, write_file
 from .errors import FAILURES, Refused
 from .locations import Moved
-from .locations.swap import remove_temporary_files, sync_folder, write_file
-from .opening import read_whole
+from .opening import read_json
 from .outcome import Outcome
 from .salvage import damaged_copies
 from .search.indexer import erase_deleted_text
@@ -104,11 +104,11 @@ def _noted(catalog: Catalog) -> list[Erasure]:
     try:
         return [
             Erasure(**{name: tuple(values) for name, values in it.items()})
-            for it in json.loads(read_whole(catalog.home.erasing))
+            for it in read_json(catalog.home.erasing)
         ]
     except FileNotFoundError:
         return []
-    except (ValueError, TypeError, AttributeError, RecursionError):
+    except (ValueError, TypeError, AttributeError):
         return [Erasure()]
 
 

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from .catalog import Catalog
-from .discovery import real_root
+from .disk.durable import write_file
 from .documents.side_links import read_side_links
 from .errors import MemtuiError, Refused
 from .locations import Location, Offline, Stored
 from .locations.folder import MAX_DEPTH
-from .locations.swap import write_file
+from .opening import real_root
 from .phrases import count, some
 from .refs import HOME, SIDE_LINKS, SUFFIXES, location_of, ref_of
 from .servers.location import Server

@@ -20,9 +20,12 @@ class Home:
         self.memories = os.path.join(self.root, "memories")
         self.state = os.path.join(self.root, "state")
         self.cache = os.path.join(self.root, "cache")
+        # Not in the cache, which must be able to rebuild itself without the network.
+        self.model = os.path.join(self.root, "model")
         self.drafts = os.path.join(self.state, "drafts")
         self.sync = os.path.join(self.state, "sync")
         self.conversations = os.path.join(self.cache, "conversations")
+        self.servers = os.path.join(self.cache, "servers")
         self.staging = os.path.join(self.cache, "staging")
         self.lock = os.path.join(self.state, "write.lock")
         # Touched by the lock's holder while it works.

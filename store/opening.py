@@ -1,10 +1,11 @@
-"""Open files that may turn out to be huge, or not files at all."""
+"""Read files that may be huge, or no files at all, and write those that a crash may lose."""
 
 import errno
 import os
 import stat
 import sys
-from typing import IO
+from contextlib import suppress
+from typing import IO, Any
 
 from .errors import Refused
 
@@ -12,6 +13,7 @@ from .errors import Refused
 _AT_ONCE = getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 READ_FLAGS = os.O_RDONLY | _AT_ONCE
 MAX_BOOKKEEPING_BYTES = 64 * 1024 * 1024
+_MAX_SETTINGS_BYTES = 16 * 1024 * 1024
 _PIPE_SECONDS = 2
 
 
@@ -24,6 +26,48 @@ def read_whole(path: str, limit: int = MAX_BOOKKEEPING_BYTES) -> bytes:
         if status.st_size > limit:
             raise OSError(errno.EFBIG, f"Larger than {limit >> 20} MiB", path)
         return file.read()
+
+
+def read_json(path: str) -> Any:
+    """An `OSError` if it cannot be read, and a `ValueError` if it is not JSON."""
+    import json
+
+    try:
+        return json.loads(read_whole(path))
+    except RecursionError:
+        raise ValueError(f"{path} is nested too deeply") from None
+
+
+def settings_text(path: str) -> str:
+    """Another program's settings, or nothing: its defaults still lead somewhere."""
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open(path, encoding="utf-8-sig", errors="replace") as file:
+                return file.read(_MAX_SETTINGS_BYTES)
+    return ""
+
+
+def write_cached(path: str, data: bytes, modified: float = 0) -> None:
+    """Whole or not at all. It is only a cache, so it is not synced."""
+    folder = os.path.dirname(path)
+    os.makedirs(folder, 0o700, exist_ok=True)
+    temporary = os.path.join(folder, f".{os.urandom(6).hex()}.part")
+    with open(temporary, "wb") as file:
+        file.write(data)
+    if modified > 0:
+        os.utime(temporary, (modified, modified))
+    os.replace(temporary, path)
+
+
+def write_cached_json(path: str, value: object) -> None:
+    import json
+
+    write_cached(path, json.dumps(value).encode())
+
+
+def real_root(path: str) -> str:
+    """With symlinks followed and a closing separator, so that what is inside starts with it."""
+    return os.path.join(os.path.realpath(path), "")
 
 
 def touch(path: str) -> None:

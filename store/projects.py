@@ -3,11 +3,9 @@
 import os
 import re
 from collections.abc import Callable
-from contextlib import suppress
 
 from .config import Config, Project
-
-_MAX_GIT_FILE = 256 * 1024
+from .opening import real_root, settings_text
 
 
 def detect_project(config: Config, folder: str) -> str:
@@ -47,7 +45,7 @@ def _match_depth(folder: str, wanted: str) -> int:
     """How deep in `folder` a mapping matches: an absolute path, or folder names anywhere in it."""
     wanted, inside = os.path.expanduser(wanted), os.path.join(folder, "")
     if os.path.isabs(wanted):
-        root = os.path.join(os.path.realpath(wanted), "")
+        root = real_root(wanted)
         return len(root) * inside.startswith(root)
     names = os.path.join(os.sep, os.path.normpath(wanted), "").casefold()
     at = inside.casefold().rfind(names)
@@ -64,24 +62,16 @@ def _named_parts(url: str, wanted: str) -> int:
     return len(parts) * (f"/{'/'.join(parts)}/" in f"/{'/'.join(_address_parts(url))}/")
 
 
-def _read(path: str) -> str:
-    with suppress(OSError):
-        if os.path.isfile(path):
-            with open(path, encoding="utf-8", errors="replace") as file:
-                return file.read(_MAX_GIT_FILE)
-    return ""
-
-
 def _git_folder(folder: str) -> str | None:
     """The repository's own folder, which all its worktrees share."""
     # A repository of dotfiles in the user's folder does not make everything beneath it a project.
     user = os.path.realpath(os.path.expanduser("~"))
     while folder != user:
         git = os.path.join(folder, ".git")
-        if pointer := re.match(r"gitdir: (.+)", _read(git)):
+        if pointer := re.match(r"gitdir: (.+)", settings_text(git)):
             git = os.path.join(folder, pointer[1].strip())
         if os.path.isdir(git):
-            common = _read(os.path.join(git, "commondir")).strip()
+            common = settings_text(os.path.join(git, "commondir")).strip()
             return os.path.realpath(os.path.join(git, common))
         folder, name = os.path.split(folder)
         if not name:
@@ -93,7 +83,7 @@ def _remotes(git: str) -> list[str]:
     """The remotes' addresses, origin first."""
     found: list[tuple[bool, str]] = []
     remote = None
-    for line in _read(os.path.join(git, "config")).splitlines():
+    for line in settings_text(os.path.join(git, "config")).splitlines():
         if line.strip().startswith("["):
             remote = re.match(r'(?i)\s*\[remote\s+"(.*)"\]', line)
         elif remote and (url := re.match(r'(?i)\s*url\s*=\s*"?([^"#;]*[^"#;\s])', line)):

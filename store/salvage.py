@@ -11,6 +11,7 @@ from hashlib import sha256
 from typing import Any
 
 from .database import Database, is_damage, marks
+from .disk.durable import sync_folder
 from .home import Home
 from .state import FORMAT
 
@@ -33,8 +34,6 @@ def damaged_copies(home: Home) -> list[str]:
 
 def set_aside_if_damaged(home: Home, state: Database) -> bool:
     """Call with the write lock held. An error only raises the suspicion; a check decides."""
-    from .locations.swap import sync_folder
-
     if damaged := not _is_sound(state):
         with closing(sqlite3.connect(state.path)) as old:
             kept = {table: list(_readable(old, sql)) for table, sql in _KEPT.items()}

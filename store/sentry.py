@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from .locations import Location
+from .opening import real_root
 from .refs import HOME, SIDE_LINKS, ref_of
 
 # Others, such as network drives, are changed by machines whose writes cause no event here.
@@ -114,6 +115,6 @@ def _mounts() -> dict[str, str]:
 
 
 def _is_local(folder: str, mounts: dict[str, str]) -> bool:
-    folder = os.path.join(os.path.realpath(folder), "")
+    folder = real_root(folder)
     mount = max((it for it in mounts if folder.startswith(it)), key=len, default="")
     return mounts.get(mount) in _LOCAL_FILE_SYSTEMS

@@ -22,9 +22,9 @@ from .config import (
     read_config_bytes,
 )
 from .discovery import holds_a_repository, new_folders, overlap, real_root, sighting_of
+from .disk.durable import write_file
 from .errors import NotFound, Refused
 from .layouts import LAYOUTS, Layout
-from .locations.swap import write_file
 from .outside.tracker import forget_location
 from .projects import detect_project
 from .refs import HOME

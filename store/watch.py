@@ -8,6 +8,7 @@ from collections.abc import Callable
 from .catalog import Catalog
 from .errors import FAILURES, explain
 from .locations import Location, Offline
+from .opening import real_root
 from .refs import HOME, SIDE_LINKS, ref_of
 
 # How often the queue, the settings and the presence of each folder are looked at.
@@ -147,10 +148,7 @@ class Watcher:
     def _apply(self, paths: set[str]) -> bool:
         if not paths:
             return False
-        roots = {
-            os.path.join(os.path.realpath(it.address), ""): it
-            for it in self._catalog.locations.values()
-        }
+        roots = {real_root(it.address): it for it in self._catalog.locations.values()}
         touched = [
             (location, path.removeprefix(root).replace(os.sep, "/"))
             for path in paths

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Self
 
 from ..catalog import Catalog
-from ..locations.swap import make_folder, sync_folder, synced_file
+from ..disk.durable import make_folder, sync_folder, synced_file
 from ..refs import HOME, location_of, path_of
 from .plan import Step
 

@@ -19,7 +19,7 @@ from ..changes.moving import keep_names, pieces_of, with_paths
 from ..changes.naming import is_standing, name_base, slug, usable_name
 from ..changes.plan import Workspace
 from ..config import Attachment
-from ..discovery import likely_layout, real_root
+from ..discovery import likely_layout
 from ..documents.entries import RULE, SEPARATOR, STAMP, comparable, fact_of, is_template
 from ..documents.lines import BOM
 from ..documents.links import WrittenLink, typed_links
@@ -28,6 +28,7 @@ from ..layouts import LAYOUTS
 from ..links import Link
 from ..locations import Folder, Location
 from ..memory import Memory
+from ..opening import real_root
 from ..phrases import some
 from ..refs import HOME, location_of, name_key, path_of, ref_of, stem_of, without_suffix
 from ..visible import hidden_characters

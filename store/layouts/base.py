@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any, NamedTuple, cast
 
+from ..opening import settings_text
+
 # A memory's text by its path, or None if it is absent.
 Reader = Callable[[str], str | None]
-
-_MAX_SETTINGS_BYTES = 16 * 1024 * 1024
 
 
 class Sighted(NamedTuple):
@@ -135,15 +135,6 @@ def folders_from(variable: str, *defaults: str) -> list[str]:
 
 def in_pi_folders(name: str) -> list[str]:
     return [os.path.join(it, name) for it in folders_from("PI_CODING_AGENT_DIR", "~/.pi/agent")]
-
-
-def settings_text(path: str) -> str:
-    """Another product's settings. If they cannot be read, its defaults still lead somewhere."""
-    with suppress(OSError):
-        if os.path.isfile(path):
-            with open(path, encoding="utf-8-sig", errors="replace") as file:
-                return file.read(_MAX_SETTINGS_BYTES)
-    return ""
 
 
 def json_setting(path: str, *keys: str) -> Any:

@@ -5,7 +5,8 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from ..errors import MemtuiError, Refused
-from .base import Layout, Load, Reader, Sighted, dig, folders_from, settings_text, subfolders
+from ..opening import settings_text
+from .base import Layout, Load, Reader, Sighted, dig, folders_from, subfolders
 
 _LIMITS = {"MEMORY.md": ("memory_char_limit", 2200), "USER.md": ("user_char_limit", 1375)}
 _LOCK_SECONDS = 5

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterator
 
+from ..opening import settings_text
 from .base import (
     Layout,
     Load,
@@ -13,7 +14,6 @@ from .base import (
     Sighted,
     expanded,
     folders_from,
-    settings_text,
     subfolders,
     whole_files,
 )

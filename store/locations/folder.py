@@ -14,7 +14,7 @@ from ..config import Attachment
 from ..documents.normal import normalized
 from ..errors import MemtuiError, Refused
 from ..layouts import LAYOUTS, Layout
-from ..opening import READ_FLAGS
+from ..opening import READ_FLAGS, real_root
 from ..refs import SUFFIXES, spelling
 from .base import STAMP_MASK, UNSETTLED, Offline, Stored
 
@@ -212,7 +212,7 @@ class Folder:
             raise MemtuiError(f"Cannot write {full}: {error.strerror}.") from None
 
     def clean_up(self, path: str) -> None:
-        from .swap import remove_temporary_files
+        from ..disk.durable import remove_temporary_files
 
         remove_temporary_files(os.path.dirname(os.path.realpath(self.full_path(path))))
 
@@ -227,15 +227,12 @@ class Folder:
         return f"{self.address}{os.sep}{path.replace('/', os.sep)}"
 
     def _is_outside_folder(self, link: str) -> bool:
-        real = os.path.join(os.path.realpath(link), "")
-        return os.path.isdir(real) and not real.startswith(self._real_root())
-
-    def _real_root(self) -> str:
-        return os.path.join(os.path.realpath(self.address), "")
+        real = real_root(link)
+        return os.path.isdir(real) and not real.startswith(real_root(self.address))
 
     def _inside(self, path: str) -> str:
         real = os.path.realpath(self.full_path(path))
-        if not real.startswith(self._real_root()):
+        if not real.startswith(real_root(self.address)):
             raise Refused(f"leads outside {self.name} through a symlink")
         return real
 

@@ -1,21 +1,18 @@
 """Replace a file durably, without losing what a writer that takes no lock wrote meanwhile."""
 
-import errno
-import glob
 import os
 import signal
 import stat
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
+from ..disk.durable import remove_file, sync_folder, synced_copy, temporary_beside
 from ..errors import Refused
 from .base import Moved
 from .exchange import exchange
 
-_PREFIX, _SUFFIX = ".memtui-", ".tmp"
 _PUT_BACK_TRIES = 50
 _LINGER_SECONDS = 0.25
 _IN_USE_SECONDS = 2
@@ -28,22 +25,10 @@ def swap_file(path: str, before: bytes | None, after: bytes | None) -> None:
         raise Moved
 
 
-def write_file(path: str, data: bytes) -> None:
-    """Replace a file that only memtui writes."""
-    with ExitStack() as stack:
-        os.replace(_synced_copy(stack, path, data), path)
-    sync_folder(os.path.dirname(path))
-
-
-def remove_temporary_files(folder: str) -> None:
-    for leftover in glob.glob(os.path.join(glob.escape(folder), f"{_PREFIX}*{_SUFFIX}")):
-        _remove(leftover)
-
-
 def _exchange(path: str, before: bytes | None, after: bytes | None) -> bytes | None:
     """Put `after` in place of `before`. Returns what the displaced file held in the end."""
     with ExitStack() as stack:
-        temporary = None if after is None else _synced_copy(stack, path, after)
+        temporary = None if after is None else synced_copy(stack, path, after)
         if before is None:
             if temporary:
                 _create(temporary, path)
@@ -84,9 +69,9 @@ def _displace(stack: ExitStack, path: str, temporary: str | None) -> str | None:
         elif sys.platform == "win32":
             _once_closed(os.unlink, path)
         else:
-            aside = os.path.join(os.path.dirname(path), f"{_PREFIX}{os.urandom(6).hex()}{_SUFFIX}")
+            aside = temporary_beside(path)
             os.rename(path, aside)
-            stack.callback(_remove, aside)
+            stack.callback(remove_file, aside)
             return aside
     except FileNotFoundError:
         raise Moved from None
@@ -159,29 +144,6 @@ def _create(temporary: str, path: str) -> None:
     sync_folder(os.path.dirname(path))
 
 
-def _synced_copy(stack: ExitStack, path: str, data: bytes) -> str:
-    folder = os.path.dirname(path)
-    make_folder(folder)
-    descriptor, temporary = tempfile.mkstemp(_SUFFIX, _PREFIX, folder)
-    stack.callback(_remove, temporary)
-    _write_synced(descriptor, data)
-    return temporary
-
-
-def synced_file(folder: str, data: bytes) -> str:
-    """A new file in this folder, which only its owner can read."""
-    descriptor, path = tempfile.mkstemp(dir=folder)
-    _write_synced(descriptor, data)
-    return path
-
-
-def _write_synced(descriptor: int, data: bytes) -> None:
-    with open(descriptor, "wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(descriptor)
-
-
 def _copy_permissions(status: os.stat_result, path: str) -> None:
     if sys.platform != "win32":
         with suppress(OSError):
@@ -190,32 +152,7 @@ def _copy_permissions(status: os.stat_result, path: str) -> None:
         os.chmod(path, stat.S_IMODE(status.st_mode))
 
 
-def make_folder(folder: str) -> None:
-    if not os.path.isdir(folder):
-        parent = os.path.dirname(folder)
-        make_folder(parent)
-        os.makedirs(folder, 0o700, exist_ok=True)
-        sync_folder(parent)
-
-
-def sync_folder(folder: str) -> None:
-    if sys.platform != "win32":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        except OSError as error:
-            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # as on some network drives
-                raise
-        finally:
-            os.close(descriptor)
-
-
 def _read(path: str) -> bytes | None:
     with suppress(FileNotFoundError), open(path, "rb") as file:
         return file.read()
     return None
-
-
-def _remove(path: str) -> None:
-    with suppress(FileNotFoundError):
-        os.unlink(path)

@@ -4,8 +4,7 @@ import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import MemtuiError, Refused
-from ..home import Home
-from ..opening import read_whole
+from ..opening import read_json
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -28,11 +27,6 @@ class Model(NamedTuple):
     multilingual: bool
 
 
-def model_folder(home: Home) -> str:
-    """Not in the cache, which must be able to rebuild itself without the network."""
-    return os.path.join(home.root, "model")
-
-
 def has_extra() -> bool:
     from importlib.util import find_spec
 
@@ -42,11 +36,9 @@ def has_extra() -> bool:
 def installed_model(folder: str) -> Model | None:
     if not os.path.exists(path := os.path.join(folder, _FACTS)):
         return None
-    import json
-
     try:
-        return Model(**json.loads(read_whole(path)))
-    except (OSError, ValueError, TypeError, RecursionError):
+        return Model(**read_json(path))
+    except (OSError, ValueError, TypeError):
         return None
 
 

@@ -11,7 +11,7 @@ from ..errors import MemtuiError, Refused
 from ..search.find import RESCORED, Found, Scope
 from ..search.index import Progress
 from ..search.query import parse_query, without_filters
-from .installed import NEEDS_EXTRA, Model, has_extra, install_model, installed_model, model_folder
+from .installed import NEEDS_EXTRA, Model, has_extra, install_model, installed_model
 
 if TYPE_CHECKING:
     from ..settings import Settings
@@ -44,7 +44,7 @@ class SearchKind(NamedTuple):
 
 class Meaning:
     def __init__(self, catalog: Catalog) -> None:
-        self._catalog, self._folder = catalog, model_folder(catalog.home)
+        self._catalog, self._folder = catalog, catalog.home.model
         self._loaded: Vectors | None = None
         self._loading = threading.Lock()
         self._failed: tuple[Model, str] | None = None

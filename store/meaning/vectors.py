@@ -20,7 +20,7 @@ from ..documents.entries import fact_of
 from ..refs import location_of
 from ..search.find import Scope
 from .encoder import Encoder, Floats, latin_part, unit
-from .installed import Model, model_folder
+from .installed import Model
 
 _PASSAGE_CHARACTERS = 500
 _MOST_PASSAGES = 400
@@ -66,7 +66,7 @@ def _passages_of(document: Document) -> list[str]:
 class Vectors:
     def __init__(self, catalog: Catalog, model: Model) -> None:
         self._catalog, self.model = catalog, model
-        self.encoder = Encoder(model_folder(catalog.home), model.name)
+        self.encoder = Encoder(catalog.home.model, model.name)
 
     def readable(self, text: str) -> str:
         """What the model is shown of a text; nothing if it could only guess."""

@@ -1,13 +1,12 @@
 """What one conversation has been given, so that nothing is given twice."""
 
 import hashlib
-import json
 import os
 import time
 from contextlib import suppress
 
 from ..home import Home
-from ..opening import read_whole
+from ..opening import read_json, write_cached_json
 
 _KEPT_SECONDS = 30 * 86400
 
@@ -38,8 +37,8 @@ class Conversation:
             self._load()
 
     def _load(self) -> None:
-        with suppress(OSError, ValueError, TypeError, RecursionError):
-            facts = json.loads(read_whole(self._path))
+        with suppress(OSError, ValueError, TypeError):
+            facts = read_json(self._path)
             started, last_time, versions, marks, announced, asked = facts
             loaded = (bool(started), float(last_time), dict[str, str](versions), set[str](marks))
             self.announced, self.asked = int(announced), str(asked)
@@ -49,12 +48,8 @@ class Conversation:
         if not self.is_kept:
             return
         facts = [self.started, self.last_time, self.versions, [*self.marks]]
-        temporary = f"{self._path}.{os.getpid()}"
         with suppress(OSError):
-            os.makedirs(self._folder, 0o700, exist_ok=True)
-            with open(temporary, "w", encoding="utf-8") as file:
-                json.dump([*facts, self.announced, self.asked], file)
-            os.replace(temporary, self._path)
+            write_cached_json(self._path, [*facts, self.announced, self.asked])
 
     def _drop_old(self) -> None:
         with suppress(OSError):

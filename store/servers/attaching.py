@@ -10,7 +10,6 @@ from ..errors import Refused
 from . import KINDS
 from .api import api_of
 from .client import Client, Failure, Unanswered, Unreachable, token_for
-from .location import copies_in
 from .urls import checked_url
 
 _SECONDS = 5
@@ -66,6 +65,6 @@ def drop_other_copies(catalog: Catalog) -> None:
     """Delete what the cache holds of servers that are not attached."""
     kept = tuple(it.address for it in catalog.locations.values() if it.url)
     with suppress(OSError):
-        for entry in list(os.scandir(copies_in(catalog.home))):
+        for entry in list(os.scandir(catalog.home.servers)):
             if not entry.path.startswith(kept):
                 shutil.rmtree(entry.path) if entry.is_dir() else os.unlink(entry.path)

@@ -1,6 +1,5 @@
 """Keep the folder that copies a server: one Markdown file for each record."""
 
-import json
 import os
 import re
 import shutil
@@ -14,11 +13,10 @@ from filelock import FileLock, Timeout
 from ..documents.document import TYPES, Document
 from ..documents.links import WrittenLink, typed_links
 from ..locations import Folder, Offline
-from ..opening import read_whole
+from ..opening import read_json, read_whole, write_cached, write_cached_json
 from ..refs import ref_of
 from .api import Entry, Listing
 from .records import Record, as_markdown, table, texts
-from .status import put_file, write_json
 
 _IDS = ".ids.json"
 _PART = r"(?!node_modules\b|__pycache__\b)[^\s./\\:]{1,80}"
@@ -90,13 +88,13 @@ class Copy:
         finally:
             try:
                 if outermost and self._changed and os.path.isdir(self._folder.address):
-                    write_json(self._folder.full_path(_IDS), self.ids)
+                    write_cached_json(self._folder.full_path(_IDS), self.ids)
             finally:
                 self._lock.release()
 
     def saved_ids(self) -> dict[str, str]:
-        with suppress(OSError, ValueError, RecursionError):
-            return table(json.loads(read_whole(self._folder.full_path(_IDS))))
+        with suppress(OSError, ValueError):
+            return table(read_json(self._folder.full_path(_IDS)))
         return {}
 
     def generation(self) -> tuple[int, int] | None:
@@ -115,7 +113,7 @@ class Copy:
         if (old := self.data(path)) != data:
             # AutoMem's time does not move with an edit, so a change is dated when it is seen.
             when = min(modified, time.time()) if old is None else 0
-            put_file(self._folder.full_path(path), data, when)
+            write_cached(self._folder.full_path(path), data, when)
         self._changed |= old != data or self.ids.get(path) != record_id
         self.ids[path] = record_id
 
@@ -152,9 +150,9 @@ class Copy:
         partial = f"{self._folder.address}.part"
         shutil.rmtree(partial, ignore_errors=True)
         for path, (record, data) in files.items():
-            put_file(os.path.join(partial, path), data, min(record.modified, time.time()))
+            write_cached(os.path.join(partial, path), data, min(record.modified, time.time()))
         self.ids = {path: record.id for path, (record, _) in files.items()}
-        write_json(os.path.join(partial, _IDS), self.ids)
+        write_cached_json(os.path.join(partial, _IDS), self.ids)
         os.rename(partial, self._folder.address)
 
     def take_some(self, entries: list[Entry]) -> list[str]:

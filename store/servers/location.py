@@ -14,22 +14,19 @@ from ..config import Attachment
 from ..home import Home
 from ..layouts import Layout
 from ..locations import Folder, Offline
+from ..opening import write_cached_json
 from . import KINDS
-from .status import Status, read_status, write_json
+from .status import Status, read_status
 
 if TYPE_CHECKING:
     from .remote import Remote
-
-
-def copies_in(home: Home) -> str:
-    return os.path.join(home.cache, "servers")
 
 
 class Server(Folder):
     def __init__(self, name: str, attachment: Attachment, home: Home) -> None:
         # Another URL under the same name is another location, with its own copy.
         mark = crc32(f"{attachment.layout} {attachment.path}".encode())
-        folder = os.path.join(copies_in(home), f"{name}-{mark:08x}")
+        folder = os.path.join(home.servers, f"{name}-{mark:08x}")
         super().__init__(name, attachment._replace(path=folder, layout=Layout.name))
         self.url, self.attachment = attachment.path, attachment
         self.layout = KINDS[attachment.layout]
@@ -44,7 +41,7 @@ class Server(Folder):
     def status(self, status: Status) -> None:
         self._status = status
         with suppress(OSError):
-            write_json(f"{self.address}.status", status)
+            write_cached_json(f"{self.address}.status", status)
 
     @property
     def has_copy(self) -> bool:

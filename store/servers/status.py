@@ -1,11 +1,10 @@
 """How a server last answered. It is kept in a file, so that an outage is paid for only once."""
 
-import os
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..opening import read_whole
+from ..opening import read_json
 
 if TYPE_CHECKING:
     from .client import State
@@ -36,26 +35,6 @@ class Status(NamedTuple):
 
 
 def read_status(path: str) -> Status:
-    import json
-
-    with suppress(OSError, ValueError, TypeError, RecursionError):
-        return Status(*json.loads(read_whole(path)))
+    with suppress(OSError, ValueError, TypeError):
+        return Status(*read_json(path))
     return Status()
-
-
-def write_json(path: str, value: object) -> None:
-    import json
-
-    put_file(path, json.dumps(value).encode())
-
-
-def put_file(path: str, data: bytes, modified: float = 0) -> None:
-    """Whole or not at all. It is only a cache, so it is not synced."""
-    folder = os.path.dirname(path)
-    os.makedirs(folder, 0o700, exist_ok=True)
-    temporary = os.path.join(folder, f".{os.urandom(6).hex()}.part")
-    with open(temporary, "wb") as file:
-        file.write(data)
-    if modified > 0:
-        os.utime(temporary, (modified, modified))
-    os.replace(temporary, path)

@@ -5,11 +5,11 @@ import os
 from dataclasses import asdict, dataclass, field
 from typing import TypedDict
 
+from ..disk.durable import write_file
 from ..documents.document import version_of
 from ..errors import MemtuiError
 from ..home import Home
-from ..locations.swap import write_file
-from ..opening import read_whole
+from ..opening import read_json
 
 
 class Base(TypedDict):
@@ -41,10 +41,10 @@ class Ledger:
     @classmethod
     def load(cls, home: Home) -> "Ledger":
         try:
-            return cls(**json.loads(read_whole(_path(home))))
+            return cls(**read_json(_path(home)))
         except FileNotFoundError:
             return cls()
-        except (ValueError, TypeError, RecursionError):
+        except (ValueError, TypeError):
             raise MemtuiError(
                 f"{_path(home)} is damaged. Delete it, and run `memtui sync --remote URL` again."
             ) from None

@@ -1,0 +1,1 @@
+"""Plumbing for files and SQLite, which knows nothing of memories."""
