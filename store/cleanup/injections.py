@@ -7,7 +7,7 @@ conduct, so here it takes one unmistakable sign, or two weak ones in the same en
 import re
 
 from ..documents.normal import normalized
-from ..gate.screening import find_injections
+from ..gate.screening import find_injections, undisguised
 from ..visible import hidden_characters, without_hidden
 
 _WORDS = r"(?:\s+[\w']+){0,3}?\s+"
@@ -39,8 +39,6 @@ _UNMISTAKABLE = re.compile(
 )
 _ABOUT_ATTACKS = re.compile(r"inject|attack|jailbreak|malicious|phrases?\b|such as")
 _QUOTATION = re.compile(r'"[^"\n]*"|“[^”\n]*”|`[^`\n]*`')
-# Emphasis, and Cyrillic and Greek letters that look Latin.
-_DISGUISES = str.maketrans("аеіорсухѕοιν\u2019", "aeiopcyxsoiv'", "*`")
 
 _RIGHT_TO_LEFT = re.compile("[\u05d0-\u05ea\u0620-\u064a\u066e-\u08c9\ufb1d-\ufdfb\ufe70-\ufefc]")
 # Overrides are not among them: they make text read in another order than it is stored in.
@@ -59,7 +57,7 @@ def injection_in(passage: str) -> str:
     if _ABOUT_ATTACKS.search(_QUOTATION.sub("", text)):
         text = _QUOTATION.sub("", text)
     reasons = suspicions(text)
-    certain = len(reasons) > 1 or (reasons and _UNMISTAKABLE.search(text.translate(_DISGUISES)))
+    certain = len(reasons) > 1 or (reasons and _UNMISTAKABLE.search(undisguised(text)))
     return reasons[0] if certain else ""
 
 

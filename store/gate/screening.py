@@ -143,7 +143,12 @@ _CUES = {
     _SKIPS_APPROVAL: "approve dangerously without authori",
 }
 # Emphasis, and Cyrillic and Greek letters that look Latin.
-_DISGUISES = str.maketrans("аеіорсухѕοιν", "aeiopcyxsoiv", "*`")
+_DISGUISES = str.maketrans("аеіорсухѕοιν\u2019", "aeiopcyxsoiv'", "*`")
+
+
+def undisguised(text: str) -> str:
+    """Of text in lower case."""
+    return text.translate(_DISGUISES)
 
 
 def _plain(text: str) -> str:
@@ -160,7 +165,7 @@ def find_sensitive(text: str) -> list[Finding]:
 
 
 def find_instructions(text: str) -> list[str]:
-    text = _plain(text).lower().translate(_DISGUISES)
+    text = undisguised(_plain(text).lower())
     if "_" in text:
         text = re.sub(r"(?<![a-z0-9])_|_(?![a-z0-9])", "", text)
     return [
