@@ -21,10 +21,11 @@ from .config import (
     parse_config,
     read_config_bytes,
 )
-from .discovery import holds_a_repository, new_folders, overlap, real_root, sighting_of
+from .discovery import holds_a_repository, new_folders, overlap, sighting_of
 from .disk.durable import write_file
 from .errors import NotFound, Refused
 from .layouts import LAYOUTS, Layout
+from .opening import real_root
 from .outside.tracker import forget_location
 from .projects import detect_project
 from .refs import HOME

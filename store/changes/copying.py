@@ -11,12 +11,14 @@ from ..errors import Refused
 from ..layouts import Layout
 from ..phrases import count, some
 from ..refs import HOME, folder_of, location_of, name_key, path_of, ref_of, stem_of, target_key
-from . import adding, moving
+from . import adding
 from .kinds import Append, Copy, Create
 from .linking import add_link, hand_links_over, links_from
-from .listing import remove_from_index
-from .naming import DEFAULT_FOLDER, free_name, is_standing, name_from_text, name_holder
+from .listing import refuse_index, remove_from_index
+from .merging import pieces_of
+from .naming import DEFAULT_FOLDER, free_name, has_title, is_standing, name_from_text, name_holder
 from .plan import Workspace
+from .relinking import keep_names, repoint, with_paths
 
 # Claude Code's types, as memtui's.
 _TYPES = {"feedback": "Preference", "user": "Context", "project": "Context", "reference": "Insight"}
@@ -51,7 +53,7 @@ def copy(workspace: Workspace, change: Copy) -> str:
     if entry:
         pieces = [] if comparable(entry.text) in known else [entry.text]
     else:
-        pieces = described(workspace, source, moving.pieces_of(source, known), place, target)
+        pieces = described(workspace, source, pieces_of(source, known), place, target)
     layout = catalog.location_for(source.ref).layout
     if not (entry or target) and goes_as_it_is(workspace, source, layout, place):
         ref = put_file(workspace, source, place, catalog.location_for(source.ref).project)
@@ -64,11 +66,11 @@ def copy(workspace: Workspace, change: Copy) -> str:
     if change.move and entry:
         workspace.put(source.ref, without_entry(source.text, entry))
     elif change.move:
-        moving.refuse_index(workspace, source.ref)
+        refuse_index(workspace, source.ref)
         _take_links_along(workspace, source, ref)
         remove_from_index(workspace, source.ref)
         workspace.put(source.ref, None)
-        moving.repoint(workspace, {source.ref: ref}, set())
+        repoint(workspace, {source.ref: ref}, set())
         if catalog.location_for(ref).url and not target:
             hand_links_over(workspace, ref)
     return ref
@@ -88,7 +90,7 @@ def put_file(workspace: Workspace, source: Document, place: str, project: str) -
     if name_holder(workspace, ref, stem):
         ref, name = free_name(workspace, place, folder_of(source.ref), stem)
         workspace.notes.append(f"The name {stem} is taken, so this memory is {ref}.")
-        if source.header.text("name") and not (source.problem or moving.has_title(source)):
+        if source.header.text("name") and not (source.problem or has_title(source)):
             text = with_value(text, "name", name)
     # Otherwise it would begin to hold for every project.
     unscoped = not (location.project or source.project or source.problem)
@@ -116,8 +118,8 @@ def carry_header(workspace: Workspace, source: Document, ref: str, *, new: bool)
             left.append(source.text[field.start : field.value_start].strip("\"': \t"))
     workspace.write(ref, text)
     name = source.header.text("name")
-    kept = moving.keep_names(workspace, ref, [name]) if new else False
-    return ["name", *left] if moving.has_title(source) and not kept else left
+    kept = keep_names(workspace, ref, [name]) if new else False
+    return ["name", *left] if has_title(source) and not kept else left
 
 
 def _is_conveyed(source: Document, made: Document, key: str) -> bool:
@@ -144,7 +146,7 @@ def _mend_paths(workspace: Workspace, source: Document, ref: str) -> None:
             return ref
         return workspace.heirs.get(old) if old else catalog.links.resolve(ref, link)
 
-    workspace.put(ref, moving.with_paths(workspace.document(ref).text, ref, from_it))
+    workspace.put(ref, with_paths(workspace.document(ref).text, ref, from_it))
     sql = "SELECT source FROM links WHERE key = ? AND kind = 'markdown'"
     holders = {it for (it,) in catalog.index_rows(sql, [key])} | {*workspace.heirs.values()}
     for holder in sorted(holders):
@@ -156,7 +158,7 @@ def _mend_paths(workspace: Workspace, source: Document, ref: str) -> None:
             return ref if waits else None
 
         if not (document := workspace.document(holder)).read_only:
-            workspace.put(holder, moving.with_paths(document.text, holder, to_it))
+            workspace.put(holder, with_paths(document.text, holder, to_it))
 
 
 def _held_by(workspace: Workspace, ref: str | None) -> set[str]:

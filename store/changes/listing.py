@@ -85,3 +85,9 @@ def retitle_in_index(workspace: Workspace, old: Document, ref: str) -> None:
         return link[0]
 
     workspace.put(index[0], _LINK.sub(retitled, index[1]))
+
+
+def refuse_index(workspace: Workspace, ref: str) -> None:
+    if workspace.catalog.is_index(ref):
+        owner = workspace.catalog.location_for(ref).layout.owner
+        raise Refused(f"{owner} finds its other memories through {ref}, so it must stay.")

@@ -4,11 +4,12 @@ import re
 import unicodedata
 from bisect import bisect_left
 
+from ..documents.document import Document
 from ..documents.entries import fact_of
 from ..documents.normal import normalized
 from ..errors import Refused
 from ..home import ALWAYS_LOADED
-from ..refs import HOME, location_of, name_key, ref_of, without_suffix
+from ..refs import HOME, location_of, name_key, ref_of, stem_of, without_suffix
 from ..search.words import STOP_WORDS
 from .plan import Workspace
 
@@ -114,3 +115,9 @@ def usable_name(workspace: Workspace, location: str, name: str) -> str:
 def name_base(name: str) -> str:
     """The part of a name that leaves room for a number."""
     return slug(name)[: _MAX_SLUG - 7].rstrip("-")
+
+
+def has_title(document: Document) -> bool:
+    """Whether the header's name is more than a spelling of the file's."""
+    name = document.header.text("name")
+    return bool(name) and slug(without_suffix(name)) != slug(stem_of(document.ref))

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from ..catalog import Catalog
 from ..documents.document import PROJECT_TAG, project_of
-from ..documents.entries import SEPARATOR, without_entry
+from ..documents.entries import SEPARATOR, count_separators, without_entry
 from ..documents.header_edit import with_item, without_items
 from ..documents.lines import line_end_of, with_line_ends
 from ..errors import Conflict, NotFound, Refused
 from ..phrases import count
 from ..refs import SIDE_LINKS, path_of
-from . import adding, copying, linking, moving
+from . import adding, copying, linking, merging, moving
 from .adding import checked_tags
 from .kinds import (
     ABSENT,
@@ -129,7 +129,7 @@ def _apply(workspace: Workspace, change: Change) -> tuple[str, str]:
             part = "" if change.entry is None else "an entry of "
             ref, detail = copying.copy(workspace, change), f"from {part}{change.ref}"
         case Merge():
-            detail = moving.merge(workspace, change)
+            detail = merging.merge(workspace, change)
         case Take():
             workspace.put(ref, change.data)
     return ref, detail
@@ -150,7 +150,7 @@ def _patch(workspace: Workspace, change: Patch) -> None:
             f"but it has {matches} matches."
         )
     patched = text.replace(old, with_line_ends(change.new, line_end))
-    if moving.count_separators(patched) > moving.count_separators(text):
+    if count_separators(patched) > count_separators(text):
         raise Refused(f"A line holding only {SEPARATOR} would split the entry.")
     workspace.write(change.ref, patched)
 

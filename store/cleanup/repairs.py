@@ -4,15 +4,13 @@ from collections.abc import Callable, Sequence
 
 from ..catalog import Catalog
 from ..changes.kinds import Forget, Link, Merge
-from ..changes.linking import add_link, links_from, remove_links
-from ..changes.listing import add_to_index, listed_by, remove_from_index
-from ..changes.moving import repoint
+from ..changes.listing import add_to_index, listed_by
+from ..changes.merging import succeed, with_description_of, with_labels
 from ..changes.naming import is_standing
 from ..changes.plan import Workspace
 from ..changes.planner import add_change
-from ..documents.document import Document
+from ..documents.document import Document, project_of
 from ..documents.entries import Entry, without_entry
-from ..documents.header_edit import with_item, with_value
 from ..documents.links import mentions
 from ..errors import Refused
 from ..refs import location_of, path_of, ref_of
@@ -20,23 +18,12 @@ from .claims import Claim, claims_in
 
 # More labels than this, from hundreds of copies, would bury the header.
 _MOST_NEW_LABELS = 32
-_FIXED_NAMES = (
-    "MEMORY",
-    "memory",
-    "USER",
-    "IDENTITY",
-    "SOUL",
-    "BOOTSTRAP",
-    "profile",
-    "preferences",
-)
+_LABELS = ("tags", "sources", "aliases")
 
 
 def has_fixed_place(catalog: Catalog, ref: str) -> bool:
     """Whether an agent looks for this very file, so that it must stay even when it says nothing."""
-    layout, path = catalog.location_for(ref).layout, path_of(ref)
-    theirs = layout.name != "markdown" and path[:-3] in _FIXED_NAMES
-    return theirs or path in (layout.index_file, layout.catch_all) or is_standing(ref)
+    return catalog.location_for(ref).layout.looks_for(path_of(ref)) or is_standing(ref)
 
 
 def rewrite(workspace: Workspace, ref: str, change: Callable[[Document], str]) -> None:
@@ -62,41 +49,20 @@ def keep_one(workspace: Workspace, keeper: str, copies: Sequence[str]) -> None:
     """Forget copies of a memory. It takes their labels and links, and the links to them."""
     kept = workspace.document(keeper)
     others = [workspace.document(ref) for ref in copies if workspace.data(ref) is not None]
-    location, gone = workspace.catalog.location_for(keeper), {other.ref: keeper for other in others}
-    if location.owns_headers and not kept.problem:
-        workspace.put(keeper, _with_labels(kept, others))
-    if location.layout.has_descriptions and not kept.problem:
-        _inherit_description(workspace, keeper, others)
-    _inherit_listing(workspace, keeper, list(gone))
-    held = {(it.target, it.type) for it in links_from(workspace, keeper)}
-    for other in others:
-        for link in links_from(workspace, other.ref) if other.header.value("links") else []:
-            if link.target not in (keeper, *gone) and (link.target, link.type) not in held:
-                add_link(workspace, keeper, link)
-                held.add((link.target, link.type))
-        remove_from_index(workspace, other.ref)
-        workspace.put(other.ref, None)
-    remove_links(workspace, keeper, lambda link: link.target in gone)
-    repoint(workspace, gone, set())
+    location = workspace.catalog.location_for(keeper)
+    if not kept.problem:
+        labels = {key: _labels_of(others, key) for key in _LABELS} if location.owns_headers else {}
+        text = with_labels(kept.text, labels, _MOST_NEW_LABELS)
+        if location.layout.has_descriptions:
+            text = with_description_of(text, others)
+        workspace.put(keeper, text)
+    _inherit_listing(workspace, keeper, [other.ref for other in others])
+    succeed(workspace, keeper, others)
 
 
-def _with_labels(kept: Document, others: list[Document]) -> str:
-    text = kept.text
-    for key in ("tags", "sources", "aliases"):
-        held = {item.casefold() for item in kept.header.items(key)}
-        offered = {item.casefold(): item for other in others for item in other.header.items(key)}
-        new = [item for folded, item in offered.items() if folded not in held]
-        # A copy's project would narrow a memory that holds everywhere.
-        for item in [it for it in new if not it.lower().startswith("project:")][:_MOST_NEW_LABELS]:
-            text = with_item(text, key, item)
-    return text
-
-
-def _inherit_description(workspace: Workspace, keeper: str, others: list[Document]) -> None:
-    kept = workspace.document(keeper)
-    offered = next(filter(None, (other.header.text("description") for other in others)), "")
-    if offered and not kept.header.text("description"):
-        workspace.put(keeper, with_value(kept.text, "description", offered))
+def _labels_of(copies: list[Document], key: str) -> list[str]:
+    """A copy's project is left out, since it would narrow a memory that holds everywhere."""
+    return [item for it in copies for item in it.header.items(key) if not project_of([item])]
 
 
 def merge(workspace: Workspace, keeper: str, others: Sequence[str]) -> None:

@@ -11,10 +11,10 @@ from rapidfuzz import fuzz, process
 from ..catalog import Catalog
 from ..changes.kinds import Rename
 from ..changes.linking import add_link, links_from, remove_links
-from ..changes.moving import path_between
 from ..changes.naming import free_name
 from ..changes.plan import Workspace
 from ..changes.planner import add_change
+from ..changes.relinking import path_between
 from ..documents.document import Document
 from ..documents.links import WrittenLink, mentions
 from ..phrases import some

@@ -170,3 +170,7 @@ def _extended(text: str, addition: str, now: float) -> str:
     in_list = entries and entries[-1].last == len(body.lines) and BULLET.match(entries[-1].text)
     gap = line_end if last.strip() and not (in_list and BULLET.match(addition)) else ""
     return body.bom + ended(text[len(body.bom) :], line_end) + gap + addition + line_end
+
+
+def count_separators(text: str) -> int:
+    return sum(line.strip() == SEPARATOR for line in split_lines(text))

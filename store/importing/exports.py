@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from ..changes import adding
 from ..changes.kinds import Append
-from ..changes.moving import with_paths
 from ..changes.naming import free_name, is_standing, ref_in, usable_name
+from ..changes.relinking import with_paths
 from ..documents.document import PROJECT_TAG, Document
 from ..documents.entries import comparable
 from ..documents.header_edit import with_item, with_link_targets, with_value, without_items

@@ -15,9 +15,10 @@ from ..changes.copying import (
     put_file,
     put_pieces,
 )
-from ..changes.moving import keep_names, pieces_of, with_paths
+from ..changes.merging import pieces_of
 from ..changes.naming import is_standing, name_base, slug, usable_name
 from ..changes.plan import Workspace
+from ..changes.relinking import keep_names, with_paths
 from ..config import Attachment
 from ..discovery import likely_layout
 from ..documents.entries import RULE, SEPARATOR, STAMP, comparable, fact_of, is_template

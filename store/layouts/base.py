@@ -57,7 +57,7 @@ class Layout:
     catch_all: str | None = None
     # The file that lists the others, one line each.
     index_file: str | None = None
-    # Files that the owner finds by their names alone, and reads whole, with no header.
+    # Files that the owner looks for, and reads whole, with no header.
     fixed_files: tuple[str, ...] = ()
     # What the header of any other file can hold.
     has_descriptions = True
@@ -84,6 +84,10 @@ class Layout:
 
     def counts(self, path: str) -> bool:
         return True
+
+    def looks_for(self, path: str) -> bool:
+        """Whether the owner finds this file by its name alone."""
+        return path in self.fixed_files
 
     def usable_name(self, name: str) -> str:
         """The nearest name to this that the owner accepts for a file."""

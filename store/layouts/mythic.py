@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from ..errors import MemtuiError
 from .base import Layout, Load, NewMemory, Reader, Sighted, folders_from, in_pi_folders, whole_files
 
+_ALWAYS_LOADED = ("profile.md", "preferences.md")
 _COLLECTIONS = ("topics", "areas", "people")
 _PATH = r"(?:profile|preferences|(?:topics|areas|people)/[a-z0-9](?:[a-z0-9-]{0,62}[a-z0-9])?)\.md"
 # The SHA-256 of "/.catalog".
@@ -136,6 +137,9 @@ class Mythic(Layout):
         for path in folders_from("MM_WIKI_DIR", *in_pi_folders("wiki")):
             yield Sighted("mm-wiki", path)
 
+    def looks_for(self, path: str) -> bool:
+        return path in _ALWAYS_LOADED
+
     def usable_name(self, name: str) -> str:
         import unicodedata
 
@@ -198,4 +202,4 @@ class Mythic(Layout):
         return "; ".join(broken)
 
     def loads(self, root: str, read: Reader) -> list[Load]:
-        return whole_files(["profile.md", "preferences.md"], read)
+        return whole_files(_ALWAYS_LOADED, read)
