@@ -94,7 +94,9 @@ def digest(change: Change, plan: Plan) -> str:
     # An append or a link is the same change whatever the memory holds or is called by now.
     additive = isinstance(change, Append | Link)
     steps = [] if additive else [(it.ref, it.before, it.after) for it in plan.steps]
-    return hashlib.sha256(repr((plan.kind, steps)).encode()).hexdigest()
+    return hashlib.sha256(
+        repr((kind_of(change) if additive else plan.kind, steps)).encode()
+    ).hexdigest()
 
 
 class Reviewer:
@@ -159,6 +161,9 @@ class Reviewer:
 
 def pinned(catalog: Catalog, change: Change, plan: Plan) -> Change:
     """The change in a form that keeps its meaning while it waits."""
+    if isinstance(change, Create) and catalog.location_for(plan.ref).layout.catch_all:
+        # As a Create it would go stale with each new stamp, and with any other entry.
+        return Append(plan.ref, Document("", change.text.encode()).body, **change.labels)
     if isinstance(change, Create):
         return replace(change, ref=plan.ref)
     if isinstance(change, Forget) and isinstance(change.entry, int):

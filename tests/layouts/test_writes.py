@@ -88,7 +88,9 @@ def test_approved_proposals(opened, places, home, owner):
             agent.write(Append(place.ref, "Rivers freeze in winter")),
         ]
     assert "Owls" not in place.text()
-    for outcome in queued:
+    later = opened.clock() + 60
+    opened.clock = lambda: later
+    for outcome in reversed(queued):
         assert opened.inbox.approve([outcome.id])[0].status == "stored"
     mark = "[observed] " if owner == "mythic" else ""
     assert f"{mark}Owls hunt" in place.text()
