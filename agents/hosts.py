@@ -12,7 +12,8 @@ from importlib.resources import files
 from typing import Any, NamedTuple, cast
 
 from ..store import Refused
-from .settings_files import Edit, Table, change_json, change_toml, section
+from ..store.home import Home
+from .settings_files import Edit, Kept, Table, change_json, change_toml, read_json, section
 
 HOOK_TIMEOUT_SECONDS = 10
 # -P keeps a project's own files from being imported in place of Python's.
@@ -27,7 +28,7 @@ Command = list[str] | None
 class Host(NamedTuple):
     label: str
     folder: Callable[[], str]
-    edits: Callable[[str, Command], list[Edit]]
+    edits: Callable[[str, Command, Kept], list[Edit]]
     # What the person must do once it is connected, beyond a restart.
     afterwards: str = ""
 
@@ -99,7 +100,7 @@ def _set_hooks(host: str, command: Command, settings: Table) -> None:
                         groups.remove(group)
 
 
-def _claude(folder: str, command: Command) -> list[Edit]:
+def _claude(folder: str, command: Command, kept: Kept) -> list[Edit]:
     def settle(settings: Table) -> None:
         _set_hooks("claude", command, settings)
         # The gate guards the writes, so Claude Code need not ask about each call as well.
@@ -115,20 +116,22 @@ def _claude(folder: str, command: Command) -> list[Edit]:
     extra = {"type": "stdio", "alwaysLoad": True}
     account = os.path.join(_folder("CLAUDE_CONFIG_DIR", "~"), ".claude.json")
     return [
-        change_json(os.path.join(folder, "settings.json"), settle),
-        change_json(account, partial(_set_server, "mcpServers", "claude", command, extra)),
+        change_json(os.path.join(folder, "settings.json"), settle, kept),
+        change_json(account, partial(_set_server, "mcpServers", "claude", command, extra), kept),
     ]
 
 
-def _codex(folder: str, command: Command) -> list[Edit]:
+def _codex(folder: str, command: Command, kept: Kept) -> list[Edit]:
     server = partial(_set_server, "mcp_servers", "codex", command, {})
     return [
-        change_toml(os.path.join(folder, "config.toml"), "mcp_servers", "memtui", server),
-        change_json(os.path.join(folder, "hooks.json"), partial(_set_hooks, "codex", command)),
+        change_toml(os.path.join(folder, "config.toml"), "mcp_servers", "memtui", server, kept),
+        change_json(
+            os.path.join(folder, "hooks.json"), partial(_set_hooks, "codex", command), kept
+        ),
     ]
 
 
-def _cursor(folder: str, command: Command) -> list[Edit]:
+def _cursor(folder: str, command: Command, kept: Kept) -> list[Edit]:
     def set_hooks(settings: Table) -> None:
         if command:
             settings.setdefault("version", 1)
@@ -144,12 +147,12 @@ def _cursor(folder: str, command: Command) -> list[Edit]:
 
     server = partial(_set_server, "mcpServers", "cursor", command, {})
     return [
-        change_json(os.path.join(folder, "mcp.json"), server),
-        change_json(os.path.join(folder, "hooks.json"), set_hooks),
+        change_json(os.path.join(folder, "mcp.json"), server, kept),
+        change_json(os.path.join(folder, "hooks.json"), set_hooks, kept),
     ]
 
 
-def _pi(folder: str, command: Command) -> list[Edit]:
+def _pi(folder: str, command: Command, _kept: Kept) -> list[Edit]:
     source = files(__package__ or "").joinpath("pi_extension.js").read_text(encoding="utf-8")
     pinned = source.replace(_PINNED, f"{json.dumps(command)};").encode() if command else None
     edit = Edit.of(os.path.join(folder, "extensions", "memtui.js"), lambda _: pinned)
@@ -177,8 +180,22 @@ HOSTS = {
 
 def plan_setup(host: str, home: str, *, remove: bool = False) -> list[Edit]:
     """The files that would change. Nothing is written, and nothing is if any cannot be parsed."""
-    edits = HOSTS[host].edits(HOSTS[host].folder(), None if remove else pinned_command(home))
-    return [edit for edit in edits if edit.before != edit.after]
+    note = Edit.of(os.path.join(Home(home).hosts, f"{host}.json"), _checked_note)
+    kept: Kept = read_json(note.before)
+    edits = HOSTS[host].edits(HOSTS[host].folder(), None if remove else pinned_command(home), kept)
+    edits = [edit for edit in edits if edit.before != edit.after]
+    if remove and edits:
+        note = note._replace(after=None)
+    elif filled := {it.path: [*kept.get(it.path, ()), *it.filled] for it in edits if it.filled}:
+        summary = ["+ which lists were empty, so that --remove leaves them"]
+        note = note._replace(after=json.dumps({**kept, **filled}).encode(), summary=summary)
+    return edits + [note] * (note.before != note.after)
+
+
+def _checked_note(data: bytes | None) -> bytes | None:
+    if not all(isinstance(places, list) for places in read_json(data).values()):
+        raise ValueError("it is not as memtui wrote it")
+    return data
 
 
 def connection_of(host: str, home: str) -> str:

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple, Self, TypeVar, cast
 
@@ -20,15 +20,25 @@ from .json_text import respelled
 
 Table = dict[str, Any]
 C = TypeVar("C", dict[str, Any], list[Any])
+# The keys that lead to a list or table. With none, it is the whole file.
+Place = list[str]
+# For each file, the places that stay though nothing is left in them.
+Kept = Mapping[str, Sequence[Place]]
+# Stands in a list or table while memtui is taken out, so that it is not left empty and dropped.
+_KEEP = "\0keep"
 
 
 class Edit(NamedTuple):
-    """None means that the file is absent. `summary` is what the person is shown."""
+    """None means that the file is absent. `summary` is what the person is shown.
+
+    `filled` has the lists and tables that were empty before it.
+    """
 
     path: str
     before: bytes | None
     after: bytes | None
     summary: Sequence[str] = ()
+    filled: Sequence[Place] = ()
 
     @classmethod
     def of(cls, path: str, change: Callable[[bytes | None], bytes | None]) -> Self:
@@ -78,6 +88,28 @@ def section(table: Table, key: str, kind: type[C]) -> Generator[C]:
         del table[key]
 
 
+def _containers(value: Any, place: Place) -> Iterator[tuple[Place, Any]]:
+    if isinstance(value, dict | list):
+        yield place, value
+    if isinstance(value, dict):
+        for key, item in cast("Table", value).items():
+            yield from _containers(item, [*place, key])
+
+
+def _empty_places(settings: Table) -> list[Place]:
+    return [place for place, it in _containers(settings, []) if not it]
+
+
+@contextmanager
+def _keeping(settings: Table, places: Sequence[Place]) -> Generator[None]:
+    kept = [it for place, it in _containers(settings, []) if place and place in places]
+    for it in kept:
+        it.update({_KEEP: None}) if isinstance(it, dict) else it.append(_KEEP)  # pyright: ignore[reportUnknownMemberType]
+    yield
+    for it in kept:
+        it.pop(_KEEP) if isinstance(it, dict) else it.remove(_KEEP)  # pyright: ignore[reportUnknownMemberType]
+
+
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Table:
     if len(table := dict(pairs)) != len(pairs):
         raise ValueError("a key is given twice")
@@ -122,32 +154,40 @@ def _change_file(
     change: Callable[[Table], None],
     read: Callable[[bytes | None], Table],
     spell: Callable[[str, Table], str],
+    kept: Sequence[Place],
 ) -> Edit:
     def rewrite(before: bytes | None) -> bytes | None:
         settings, old = read(before), (before or b"").decode()
-        change(settings)
+        with _keeping(settings, kept):
+            change(settings)
         if repr(settings) == repr(read(before)):  # by their text, as NaN equals nothing
             return before
         text = spell(old.removeprefix(BOM), settings)
         # A file with nothing left in it goes, unless a link to it would be left dangling.
-        if text.strip() in ("", "{}") and not os.path.islink(path):
+        if text.strip() in ("", "{}") and [] not in kept and not os.path.islink(path):
             return None
         return (BOM * old.startswith(BOM) + text).encode()
 
     edit = Edit.of(path, rewrite)
     old, new = (dict.fromkeys(_facts(read(data))) for data in (edit.before, edit.after))
     gone = [f"- {fact}" for fact in old if fact not in new]
-    return edit._replace(summary=gone + [f"+ {fact}" for fact in new if fact not in old])
+    was_empty = [] if edit.before is None else _empty_places(read(edit.before))
+    return edit._replace(
+        summary=gone + [f"+ {fact}" for fact in new if fact not in old],
+        filled=[place for place in was_empty if place not in _empty_places(read(edit.after))],
+    )
 
 
-def change_json(path: str, change: Callable[[Table], None]) -> Edit:
+def change_json(path: str, change: Callable[[Table], None], kept: Kept) -> Edit:
     def spell(old: str, settings: Table) -> str:
         return respelled(old if old.strip() else "{}\n", settings)
 
-    return _change_file(path, change, read_json, spell)
+    return _change_file(path, change, read_json, spell, kept.get(path, ()))
 
 
-def change_toml(path: str, parent: str, name: str, change: Callable[[Table], None]) -> Edit:
+def change_toml(
+    path: str, parent: str, name: str, change: Callable[[Table], None], kept: Kept
+) -> Edit:
     """`change` may touch only the table `parent.name`."""
     # It ends at its last key: the comments after that belong to whatever follows.
     own_lines = re.compile(
@@ -172,4 +212,4 @@ def change_toml(path: str, parent: str, name: str, change: Callable[[Table], Non
             raise ValueError(f"{parent} is not written as [{parent}.NAME] tables")
         return text
 
-    return _change_file(path, change, _read_toml, spell)
+    return _change_file(path, change, _read_toml, spell, kept.get(path, ()))

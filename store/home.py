@@ -24,6 +24,7 @@ class Home:
         self.model = os.path.join(self.root, "model")
         self.drafts = os.path.join(self.state, "drafts")
         self.sync = os.path.join(self.state, "sync")
+        self.hosts = os.path.join(self.state, "hosts")
         self.conversations = os.path.join(self.cache, "conversations")
         self.servers = os.path.join(self.cache, "servers")
         self.staging = os.path.join(self.cache, "staging")

@@ -110,6 +110,26 @@ def test_removal_leaves_no_file_where_there_was_none(user, home, host):
     assert snapshot(user) == {}
 
 
+@pytest.mark.parametrize(
+    ("host", "name", "text"),
+    [
+        ("claude", ".claude/settings.json", '{"permissions": {"allow": []}, "hooks": {}}'),
+        ("claude", ".claude/settings.json", '{"hooks": {"Stop": []}, "model": "big"}'),
+        ("claude", ".claude.json", '{\n  "mcpServers": {},\n  "theme": "dark"\n}\n'),
+        ("claude", ".claude.json", "{}\n"),
+        ("codex", ".codex/config.toml", "[mcp_servers]\n"),
+        ("cursor", ".cursor/hooks.json", '{"version": 1, "hooks": {}}'),
+    ],
+)
+def test_removal_leaves_what_was_empty_before(user, home, host, name, text):
+    write(user, {name: text})
+    set_up(host, home)
+    assert connection_of(host, str(home)) == "connected"
+    set_up(host, home, remove=True)
+    assert snapshot(user) == {name: text}
+    assert plan_setup(host, str(home), remove=True) == []
+
+
 def test_the_hook_runs_as_written_with_no_path_and_an_awkward_home(user, tmp_path):
     home = tmp_path / "it's a $HOME & more"
     write(home, {"memories/profile.md": "- Writes Go\n"})
