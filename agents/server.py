@@ -50,6 +50,7 @@ class Session:
             self.tools()
             assert self._store
             self._store.refresh()
+            self._store.check_index_daily()
         scanner()
         with suppress(*FAILURES):
             if self._store and self._store.meaning.load():

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from .actor import PERSON
 from .config import Config, load_config, read_config_bytes
-from .database import Database, OtherFormat, is_damage
+from .database import Damaged, Database, OtherFormat, is_damage, is_disk_failure
 from .errors import FAILURES, NotFound, Refused
 from .home import Home
 from .locations import Location, open_locations
@@ -172,15 +172,24 @@ class Catalog:
         return open_state(self.home)
 
     def healing(self, work: Callable[[], T]) -> T:
-        """Do work that reads the index, and again after a rebuild if that proves damaged."""
-        try:
-            return work()
-        except (sqlite3.Error, OtherFormat, UnicodeDecodeError) as error:
-            if isinstance(error, sqlite3.Error) and not is_damage(error):
-                raise
-        self.index.discard()
-        self.index.sync(self.locations)
-        return work()
+        """Do work that reads the index, and again after a rebuild if it or its disk fails."""
+        is_rebuilt = is_blank = False
+        while True:
+            try:
+                if is_blank:
+                    self.index.sync(self.locations)
+                return work()
+            except (sqlite3.Error, OtherFormat, UnicodeDecodeError) as error:
+                if isinstance(error, Damaged) or self.index.in_memory:
+                    raise  # the state is at fault
+                if isinstance(error, sqlite3.Error) and is_disk_failure(error):
+                    self.index.move_to_memory()
+                elif is_rebuilt or (isinstance(error, sqlite3.Error) and not is_damage(error)):
+                    raise
+                else:
+                    self.index.discard()
+                    is_rebuilt = True
+                is_blank = True
 
     def index_rows(self, sql: str, values: Sequence[object] = ()) -> list[Any]:
         """Query the index, rebuilding it first if it proves damaged."""

@@ -194,6 +194,15 @@ def marks(values: Sequence[object]) -> str:
     return ",".join("?" * len(values))
 
 
+def is_disk_failure(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (
+        sqlite3.SQLITE_FULL,
+        sqlite3.SQLITE_IOERR,
+        sqlite3.SQLITE_CANTOPEN,
+        sqlite3.SQLITE_READONLY,
+    )
+
+
 def is_damage(error: sqlite3.Error) -> bool:
     """Whether the file's content is at fault, rather than a lock, the disk or the caller."""
     # A damaged byte can also read as a missing column, a broken constraint or undecodable text.

@@ -2,11 +2,12 @@
 
 import json
 import os
+import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
-from .disk.durable import write_file
+from .disk.durable import remove_temporary_files, write_file
 from .documents.document import version_of
 from .errors import Refused
 from .home import Home
@@ -67,16 +68,27 @@ class Drafts:
         wanted = (fresh.purpose, fresh.ref, fresh.proposal)
         return next((it for it in self.all() if (it.purpose, it.ref, it.proposal) == wanted), None)
 
+    def sweep(self) -> None:
+        """Remove the parts of drafts that a killed process left half written or half removed."""
+        remove_temporary_files(self._folder)
+        names = self._names()
+        for key in {name[:8] for name in names if re.fullmatch(r"[0-9a-f]{8}\.(md|json)", name)}:
+            if f"{key}.md" not in names or f"{key}.json" not in names:
+                self._remove(key)
+
+    def _names(self) -> list[str]:
+        return os.listdir(self._folder) if os.path.isdir(self._folder) else []
+
     def _keys(self) -> list[str]:
-        names = os.listdir(self._folder) if os.path.isdir(self._folder) else []
-        return [name.removesuffix(".json") for name in names if name.endswith(".json")]
+        return [name.removesuffix(".json") for name in self._names() if name.endswith(".json")]
 
     def _facts_path(self, key: str) -> str:
         return os.path.join(self._folder, f"{key}.json")
 
     def _remove(self, key: str) -> None:
-        # An outside editor leaves backups and swap files named after the draft.
-        for name in os.listdir(self._folder) if os.path.isdir(self._folder) else []:
+        # An outside editor leaves backups and swap files named after the draft. They go first,
+        # since `sweep` finds a draft by its own files.
+        for name in sorted(self._names(), key=lambda it: it == f"{key}.json"):
             if key in name:
                 with suppress(FileNotFoundError):
                     os.unlink(os.path.join(self._folder, name))

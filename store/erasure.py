@@ -13,6 +13,7 @@ from dataclasses import asdict, dataclass, replace
 from .catalog import Catalog
 from .changes.plan import Plan
 from .disk.durable import remove_temporary_files, sync_folder, write_file
+from .drafts import Drafts
 from .errors import FAILURES, Refused
 from .locations import Moved
 from .opening import read_json
@@ -87,12 +88,10 @@ def _scrub(catalog: Catalog, others: list[Erasure]) -> list[str]:
     home = catalog.home
     # What killed processes have left.
     shutil.rmtree(home.staging, ignore_errors=True)
-    remove_temporary_files(home.drafts)
-    catalog.index.delete_files(keep_current=True)
-    scrubbed = [
-        catalog.healing(lambda: erase_deleted_text(catalog.index.db)),
-        catalog.state.scrub(),
-    ]
+    Drafts(home).sweep()
+    scrubbed = [catalog.healing(lambda: erase_deleted_text(catalog.index.db))]
+    catalog.index.delete_files(keep_current=not catalog.index.in_memory)
+    scrubbed.append(catalog.state.scrub())
     _note(catalog, [it for it in others if it != Erasure()])
     notes = [f"The damaged history in {it} may still hold it." for it in damaged_copies(home)]
     if not all(scrubbed):

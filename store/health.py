@@ -84,8 +84,8 @@ def measure(catalog: Catalog, state: Database, known_problems: list[str]) -> Hea
         problems.append(explain(error))
     try:
         grouped = "SELECT location, count(*) FROM memories {} GROUP BY location"
-        counts = dict(catalog.index.db.rows(grouped.format("")))
-        flagged = dict(catalog.index.db.rows(grouped.format("WHERE problem != ''")))
+        counts = dict(catalog.index_rows(grouped.format("")))
+        flagged = dict(catalog.index_rows(grouped.format("WHERE problem != ''")))
     except FAILURES as error:
         problems.append(explain(error))
     try:

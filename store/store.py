@@ -132,7 +132,7 @@ class Store(Catalog):
         """Refs that hold these letters in this order, as `arsgn` does `auth-redesign`."""
         letters = [letter for letter in typed[:30] if letter.isalnum()]
         sql = "SELECT ref, location FROM memories WHERE ref LIKE ? ORDER BY length(ref) LIMIT ?"
-        rows = self.index.db.rows(sql, [f"%{'%'.join(letters)}%", limit]) if letters else []
+        rows = self.index_rows(sql, [f"%{'%'.join(letters)}%", limit]) if letters else []
         return [ref for ref, location in rows if location in self.visible_locations]
 
     def page_of_refs(self, prefix: str, after: str, limit: int) -> list[str]:
@@ -176,10 +176,29 @@ class Store(Catalog):
         """Follow the files from a thread until the store is closed."""
         from .watch import Watcher
 
-        self.watcher = Watcher(self, self.discover, on_change, on_progress)
+        self.watcher = Watcher(self, self._look_after, on_change, on_progress)
         self.watcher.start()
         self.follow_servers(on_change)
         return self.watcher
+
+    def _look_after(self) -> None:
+        self.discover()
+        self.check_index_daily()
+
+    def check_index(self) -> None:
+        """Read the whole index. If it is damaged, the next query rebuilds it."""
+        from .search.soundness import check_index
+
+        check_index(self.index)
+
+    def check_index_daily(self) -> None:
+        """For programs that stay, since the check takes seconds in a large home."""
+        from threading import Thread
+
+        from .search.soundness import check_index, is_due
+
+        if is_due(self.index):
+            Thread(target=check_index, args=[self.index], name="memtui-check", daemon=True).start()
 
     def follow_servers(self, on_change: Callable[[], None] = lambda: None) -> None:
         """Keep the copies of servers current from a thread, until the store is closed."""

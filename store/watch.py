@@ -31,11 +31,11 @@ class Watcher:
     def __init__(
         self,
         catalog: Catalog,
-        discover: Callable[[], None],
+        look_after: Callable[[], None],
         on_change: Callable[[], None],
         on_progress: Callable[[int, int], None],
     ) -> None:
-        self._catalog, self._state, self._discover = catalog, catalog.state, discover
+        self._catalog, self._state, self._look_after = catalog, catalog.state, look_after
         self._on_change, self._on_progress = on_change, on_progress
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name="memtui-watch", daemon=True)
@@ -137,7 +137,7 @@ class Watcher:
 
         started, routine = time.monotonic(), bool(self._next_scan)
         if routine:
-            self._discover()
+            self._look_after()
         changed = self._catalog.rescan(progress)
         took = time.monotonic() - started
         self._next_scan = time.monotonic() + min(max(_RESCAN_SECONDS, 300 * took), 600)
@@ -175,7 +175,7 @@ class Watcher:
             return False
         inside = "SELECT 1 FROM memories WHERE ref > ? AND ref < ? LIMIT 1"
         prefix = ref_of(location.name, f"{path}/")
-        indexed = self._catalog.index.db.value(inside, [prefix, f"{prefix}\U0010ffff"])
+        indexed = self._catalog.index_rows(inside, [prefix, f"{prefix}\U0010ffff"])
         return bool(indexed) or location.has_folder(path)
 
     def _state_changed(self) -> bool:

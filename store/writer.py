@@ -114,7 +114,7 @@ class Writer:
 
         def judged(reserved: frozenset[str]) -> tuple[Plan, Verdict]:
             plan = make_plan(Workspace(catalog, catalog.author, reserved), [change])
-            return plan, Judge(catalog, queue, change, plan).verdict()
+            return plan, catalog.healing(lambda: Judge(catalog, queue, change, plan).verdict())
 
         # A full queue turns most writes away, and those need no name that is free in it.
         is_full = queue.is_full

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 
@@ -97,11 +97,12 @@ class Committer:
     def _apply(self, commit: Commit) -> int:
         # Keeping an outside change only records what is already in the files.
         steps = [] if commit.plan.kind == KEEP else commit.plan.steps
+        locations = self._catalog.locations
         with ExitStack() as stack:
             for name in sorted({location_of(step.ref) for step in steps}):
-                check_online(self._catalog, self._catalog.locations[name])
+                check_online(self._catalog, locations[name])
                 paths = [path_of(step.ref) for step in steps if location_of(step.ref) == name]
-                stack.enter_context(self._catalog.locations[name].lock(paths))
+                stack.enter_context(locations[name].lock(paths))
             # A server that is back may have made an earlier try at this very change.
             if self._catalog.config.has_servers and (in_doubt := self._history.unfinished()):
                 self._recover()
@@ -128,6 +129,9 @@ class Committer:
             except BaseException as error:
                 # A step that lost a race has put things back itself; any other may be half done.
                 self._roll_back(number, done if isinstance(error, Moved) else steps)
+                if not isinstance(error, Moved):
+                    with suppress(*FAILURES):
+                        self._clean_up(s for s in steps if not locations[location_of(s.ref)].url)
                 raise
         # The outcome reports the plan's notes, and these are known only now.
         commit.plan.notes.extend(notes)
@@ -207,6 +211,17 @@ class Committer:
         known, number = self._catalog.locations, record.id
         written = [] if record.kind == KEEP else self._history.steps(number)
         steps = [it for it in written if location_of(it.ref) in known]
+        self._clean_up(steps)
+        # A location that was detached meanwhile can confirm nothing, so a proposal keeps waiting.
+        unconfirmed = len(steps) < len(written) and self._history.decided_texts(number)
+        # Steps run in order, so the change is whole if and only if its last one landed.
+        if not unconfirmed and all(_landed(step, self._current(step.ref)) for step in steps[-1:]):
+            self._history.finish(number)
+        else:
+            self._roll_back(number, steps)
+
+    def _clean_up(self, steps: Iterable[Step]) -> None:
+        known = self._catalog.locations
         # Cleaning up reads a whole folder, so once will do. Only an edit can be behind a symlink.
         folders = {
             (
@@ -218,13 +233,6 @@ class Committer:
         for step in folders.values():
             check_online(self._catalog, known[location_of(step.ref)])
             known[location_of(step.ref)].clean_up(path_of(step.ref))
-        # A location that was detached meanwhile can confirm nothing, so a proposal keeps waiting.
-        unconfirmed = len(steps) < len(written) and self._history.decided_texts(number)
-        # Steps run in order, so the change is whole if and only if its last one landed.
-        if not unconfirmed and all(_landed(step, self._current(step.ref)) for step in steps[-1:]):
-            self._history.finish(number)
-        else:
-            self._roll_back(number, steps)
 
     def _clear_marker(self) -> None:
         if not self._history.unfinished():

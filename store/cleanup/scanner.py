@@ -32,8 +32,11 @@ class Scanner:
 
     def scan(self, progress: Callable[[int, int], None] | None = None) -> list[Finding]:
         """Worst first, dismissed ones included."""
+        self._catalog.refresh()
+        return self._catalog.healing(lambda: self._scan(progress))
+
+    def _scan(self, progress: Callable[[int, int], None] | None) -> list[Finding]:
         catalog = self._catalog
-        catalog.refresh()
         catalog.meaning.build(progress)
         connection = catalog.index.db.connection
         # One snapshot of the index, whatever is written while the scan runs.

@@ -1,6 +1,7 @@
 """The SQLite index, and the check that keeps it equal to the files."""
 
 import os
+import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
@@ -16,6 +17,9 @@ FORMAT = 3
 
 # The rank of what follows a name's last `/` or `:`. Links are looked up by it, but it is no name.
 NAME_ENDING = 3
+
+# How long an index stays in memory before the disk that failed it is tried again.
+_RETRY_SECONDS = 600
 
 _SCHEMA = """
 CREATE TABLE memories (
@@ -68,7 +72,7 @@ class Index:
         self._path = os.path.join(home.cache, f"index-{FORMAT}.db")
         self.db = self._open()
 
-    def _open(self) -> Database:
+    def _open(self, *, disk_failed: bool = False) -> Database:
         folder = os.path.dirname(self._path)
         with suppress(OSError):
             os.mkdir(folder, 0o700)
@@ -76,7 +80,9 @@ class Index:
         if os.path.lexists(path) and not os.path.isfile(path):
             with suppress(OSError):
                 os.unlink(path)
-        if not os.access(folder, os.W_OK):
+        self.in_memory = disk_failed or not os.access(folder, os.W_OK)
+        self._retry_at = time.monotonic() + _RETRY_SECONDS if disk_failed else float("inf")
+        if self.in_memory:
             path = f"file:/memtui-{os.urandom(8).hex()}?vfs=memdb"
         self._opened_file: int | None = None
         return Database(path, _SCHEMA, FORMAT, durable=False)
@@ -87,12 +93,16 @@ class Index:
             current = os.stat(self._path).st_ino
         except OSError:
             current = None
-        if self._opened_file in (None, current):
+        if self._opened_file in (None, current) and time.monotonic() < self._retry_at:
             self._opened_file = current
             return False
         # The old connections are left to their threads, which may be using them.
         self.db = self._open()
         return True
+
+    def move_to_memory(self) -> None:
+        """Start afresh without the disk, so that memories still open when it is full."""
+        self.db = self._open(disk_failed=True)
 
     def discard(self) -> None:
         """Delete the index, and those of other formats."""
