@@ -6,7 +6,7 @@ import sqlite3
 
 from .catalog import Catalog
 from .changes.commit import Commit
-from .changes.listing import remove_from_index
+from .changes.listing import listed_by, remove_from_index
 from .changes.plan import Plan, Workspace
 from .database import Database, marks
 from .documents.document import Document, version_of
@@ -113,11 +113,11 @@ class _Traces:
         catalog.reindex([listing for listing, _ in listings], recheck=True)
         return self._out_of_reach(ref, facts) + notes
 
-    def _listings(self, refs: list[str]) -> list[tuple[str, bytes]]:
-        """Each index file that may have listed the memory, with the link that it used."""
+    def _listings(self, refs: list[str]) -> list[tuple[str, str]]:
+        """Each index file that may have listed the memory, with the path that it gave."""
         known = self._catalog.locations
         return [
-            (ref_of(location.name, listing), f"]({path_of(ref)})".encode())
+            (ref_of(location.name, listing), path_of(ref))
             for ref in refs
             if (location := known.get(location_of(ref))) and (listing := location.layout.index_file)
         ]
@@ -231,14 +231,21 @@ def _erase_proposals(
     connection.execute(f"DELETE FROM declined WHERE ref IN ({marks(refs)})", refs)
 
 
-def _erase_seen(state: Database, names: list[str], listings: list[tuple[str, bytes]]) -> None:
+def _lists(data: bytes, path: str) -> bool:
+    """A link may spell the path in several ways, and may stand in code, where it is no link."""
+    text = data.decode(errors="replace")
+    return f"]({path})" in text or path in listed_by(text)
+
+
+def _erase_seen(state: Database, names: list[str], listings: list[tuple[str, str]]) -> None:
     connection = state.connection
     for table in ("outside", "seen"):
         connection.execute(f"DELETE FROM {table} WHERE ref IN ({marks(names)})", names)
     # Another program may have taken the line out of an index file, unseen.
-    for listing, link in listings:
+    for listing, path in listings:
         if (data := seen_data(state, listing)) is not None:
-            kept = b"".join(line for line in data.splitlines(keepends=True) if link not in line)
+            lines = data.splitlines(keepends=True)
+            kept = b"".join(line for line in lines if not _lists(line, path))
             set_seen(connection, listing, keep_blob(connection, kept))
 
 
@@ -246,7 +253,7 @@ def _erase_history(
     connection: sqlite3.Connection,
     spans: list[Span],
     refs: list[str],
-    listings: list[tuple[str, bytes]],
+    listings: list[tuple[str, str]],
 ) -> None:
     touched = f"SELECT change FROM steps WHERE {_IN_SPAN}"
     changes = {row[0] for span in spans for row in connection.execute(touched, span)}
@@ -260,12 +267,14 @@ def _erase_history(
             [SIDE_LINKS, f'"{ref}"'.encode()],
         )
     # An index file describes the memory in a line, so its versions that hold the line go too.
-    for listing, line in listings:
+    for listing, path in listings:
         for table in ("steps", "sightings"):
-            connection.execute(
-                f"""DELETE FROM {table} WHERE ref = ? AND EXISTS (SELECT 1 FROM blobs
-                WHERE version IN (before, after) AND instr(data, ?))""",
-                [listing, line],
+            held = f"""SELECT change, data FROM {table} JOIN blobs ON version IN (before, after)
+                WHERE ref = ?"""
+            doomed = [it for it, data in connection.execute(held, [listing]) if _lists(data, path)]
+            connection.executemany(
+                f"DELETE FROM {table} WHERE ref = ? AND change = ?",
+                [(listing, it) for it in doomed],
             )
     for number in sorted(changes):
         # A change that also touched other memories stays in their history, under their name.

@@ -153,3 +153,17 @@ def test_a_purge_says_what_it_cannot_reach(store, home):
         f"The git history in {home} is out of memtui's reach.",
         "Its name may still stand in links from topics/pointer.",
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "link"), [("plan", "plan.md"), ("plan", "./plan.md"), ("my plan", "my%20plan.md")]
+)
+def test_old_index_lines_go_however_they_spell_the_link(store, tmp_path, traces, name, link):
+    folder = tmp_path / "theirs"
+    folder.mkdir()
+    (folder / f"{name}.md").write_text("Some text\n")
+    (folder / "MEMORY.md").write_text(f"- [The plan]({link}) — about {WORD}\n")
+    store.settings.attach(str(folder), "cc", "claude")
+    store.refresh()
+    assert store.purge(f"cc:{name}").status == "purged"
+    assert traces(WORD) == []
