@@ -41,7 +41,7 @@ format: .venv/.dev
 bench:
 	test -d .venv-bench || $(PYTHON) -m venv .venv-bench
 	rm -rf build
-	.venv-bench/bin/pip install --quiet .
+	.venv-bench/bin/pip install --quiet '.[semantic]'
 	.venv-bench/bin/python bench/run.py $(if $(SIZES),--sizes $(SIZES)) \
 		$(if $(ROWS),--rows $(ROWS)) $(if $(KEEP),--keep $(KEEP))
 
