@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple, cast
 
@@ -141,6 +141,11 @@ class Config(NamedTuple):
 
 def category_key(label: str) -> str:
     return "-".join(label.casefold().replace("_", " ").split())
+
+
+def label_keys(labels: Iterable[str]) -> set[str]:
+    """The categories that these categories and tags could name."""
+    return {category_key(part).lstrip("#") for label in labels for part in label.split(",")}
 
 
 def _one_of(*choices: str) -> Callable[[object], str]:

@@ -57,3 +57,8 @@ def is_daily(ref: str) -> bool:
 
 # Links that start in another product's file are kept in this file of the home.
 SIDE_LINKS = ".links.jsonl"
+
+
+def folders_above(path: str) -> list[str]:
+    """Nearest first."""
+    return [path[:at] for at in range(len(path) - 1, 0, -1) if path[at] == "/"]

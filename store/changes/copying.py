@@ -9,7 +9,8 @@ from ..documents.lines import ended, line_end_of, split_lines, with_line_ends
 from ..documents.links import WrittenLink
 from ..errors import Refused
 from ..layouts import Layout
-from ..phrases import count, some
+from ..locations import Location
+from ..phrases import some
 from ..refs import HOME, folder_of, location_of, name_key, path_of, ref_of, stem_of, target_key
 from . import adding
 from .kinds import Append, Copy, Create
@@ -30,12 +31,7 @@ _NEVER_CARRIED = ("sources", "links")
 
 def copy(workspace: Workspace, change: Copy) -> str:
     source = workspace.editable(change.ref, change.version)
-    entry = None
-    if change.entry is not None:
-        if not 1 <= change.entry <= len(source.entries):
-            held = count(len(source.entries), "entry")
-            raise Refused(f"There is no entry {change.entry}: {source.ref} holds {held}.")
-        entry = source.entries[change.entry - 1]
+    entry = None if change.entry is None else source.entry_at(change.entry)
     catalog, place = workspace.catalog, change.to.removesuffix(":")
     if place in catalog.locations:
         if place == location_of(source.ref) and not entry:
@@ -92,12 +88,16 @@ def put_file(workspace: Workspace, source: Document, place: str, project: str) -
         workspace.notes.append(f"The name {stem} is taken, so this memory is {ref}.")
         if source.header.text("name") and not (source.problem or has_title(source)):
             text = with_value(text, "name", name)
-    # Otherwise it would begin to hold for every project.
-    unscoped = not (location.project or source.project or source.problem)
-    if project and unscoped and location.layout.has_tags:
+    if needs_project_tag(location, source, project):
         text = with_item(text, "tags", PROJECT_TAG + project)
     workspace.write(ref, text)
     return ref
+
+
+def needs_project_tag(location: Location, source: Document, project: str) -> bool:
+    """Whether a copy from a project's folder would otherwise hold for every project."""
+    unscoped = not (location.project or source.project or source.problem)
+    return bool(project) and unscoped and location.layout.has_tags
 
 
 def carry_header(workspace: Workspace, source: Document, ref: str, *, new: bool) -> list[str]:

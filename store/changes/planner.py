@@ -10,7 +10,6 @@ from ..documents.entries import SEPARATOR, count_separators, without_entry
 from ..documents.header_edit import with_item, without_items
 from ..documents.lines import line_end_of, with_line_ends
 from ..errors import Conflict, NotFound, Refused
-from ..phrases import count
 from ..refs import SIDE_LINKS, path_of
 from . import adding, copying, linking, merging, moving
 from .adding import checked_tags
@@ -162,13 +161,9 @@ def _forget(workspace: Workspace, change: Forget) -> str:
         workspace.put(change.ref, None)
         return ""
     document = workspace.editable(change.ref, change.version)
-    entries = document.entries
     if isinstance(change.entry, int):
-        if not 1 <= change.entry <= len(entries):
-            held = count(len(entries), "entry")
-            raise Refused(f"There is no entry {change.entry}: {change.ref} holds {held}.")
-        entry = entries[change.entry - 1]
-    elif not (entry := next((it for it in entries if it.text == change.entry), None)):
+        entry = document.entry_at(change.entry)
+    elif not (entry := next((it for it in document.entries if it.text == change.entry), None)):
         raise Conflict(f"That entry is no longer in {change.ref}.", change.ref, document.version)
     workspace.put(change.ref, without_entry(document.text, entry))
     return ONE_ENTRY

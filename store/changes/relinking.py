@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from ..documents.document import Document
 from ..documents.header_edit import with_item, with_link_targets
-from ..documents.links import WrittenLink, mentions, typed_links
+from ..documents.links import WrittenLink, link_target, mentions, path_meant, typed_links
 from ..documents.side_links import SideLink, with_side_links_changed
 from ..errors import Refused
 from ..phrases import count
@@ -131,12 +131,11 @@ def with_paths(text: str, holder: str, find: Callable[[WrittenLink], str | None]
     """The text of `holder`, with each Markdown link leading to the memory that `find` gives."""
     for link, start, end in reversed(list(mentions(text))):
         if link.kind == "markdown" and (ref := find(link)):
-            written = posixpath.normpath(posixpath.join(folder_of(holder), link.target))
+            written = path_meant(folder_of(holder), link)
             if location_of(ref) == location_of(holder) and written != path_of(ref):
                 text = text[:start] + path_between(holder, ref) + text[end:]
     return text
 
 
 def path_between(holder: str, ref: str) -> str:
-    path = posixpath.relpath(f"/{path_of(ref)}", f"/{folder_of(holder)}")
-    return path.replace(" ", "%20").replace("(", "%28").replace(")", "%29")
+    return link_target(posixpath.relpath(f"/{path_of(ref)}", f"/{folder_of(holder)}"))

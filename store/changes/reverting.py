@@ -1,7 +1,7 @@
 """Plans that go back: undo a change, or restore a version."""
 
 from ..documents.document import Document, version_of
-from ..documents.threeway import merge
+from ..documents.threeway import merged_cleanly
 from ..errors import Conflict, Refused
 from ..history import SET_ASIDE, History, Record
 from ..refs import SIDE_LINKS, path_of
@@ -37,10 +37,9 @@ def _reverted(step: Step, current: bytes | None) -> bytes | None:
     if current in (step.after, step.before):
         return step.before
     if step.ref == SIDE_LINKS or None not in (step.before, step.after, current):
-        base, mine, theirs = (Document("", it or b"") for it in (step.after, step.before, current))
-        merged = merge(base.text, mine.text, theirs.text)
-        if not (merged.clashes or base.read_only or mine.read_only or theirs.read_only):
-            return merged.text.encode()
+        merged = merged_cleanly(step.after or b"", step.before or b"", current or b"")
+        if merged is not None:
+            return merged
     raise Conflict(
         f"{step.ref} has changed since, so this cannot be undone. Restore a version instead.",
         step.ref,

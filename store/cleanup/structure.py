@@ -1,7 +1,6 @@
 """What is wrong between memories: links, indexes, names and load limits."""
 
 import os
-import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -16,7 +15,7 @@ from ..changes.plan import Workspace
 from ..changes.planner import add_change
 from ..changes.relinking import path_between
 from ..documents.document import Document
-from ..documents.links import WrittenLink, mentions
+from ..documents.links import WrittenLink, mentions, path_meant
 from ..phrases import some
 from ..refs import HOME, folder_of, location_of, stem_of, target_key
 from ..search.query import parse_query
@@ -150,7 +149,7 @@ class Structure:
 
 def _names_other_file(root: str, source: str, link: WrittenLink) -> bool:
     """Whether a path leads out of the location, or to a file that is no memory."""
-    path = posixpath.normpath(posixpath.join(folder_of(source), link.target))
+    path = path_meant(folder_of(source), link)
     return path.startswith(("../", "/")) or os.path.exists(os.path.join(root, path))
 
 

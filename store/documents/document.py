@@ -5,6 +5,7 @@ import re
 from functools import cached_property
 
 from ..errors import Refused
+from ..phrases import count
 from ..refs import stem_of
 from .entries import HEADING, RULE, Entry, fact_of, find_entries
 from .header import read_header
@@ -65,6 +66,13 @@ class Document:
     @cached_property
     def entries(self) -> list[Entry]:
         return find_entries(self.text, self.header, sectioned=self.dialect == "sections")
+
+    def entry_at(self, number: int) -> Entry:
+        """Counted from 1."""
+        if not 1 <= number <= len(self.entries):
+            held = count(len(self.entries), "entry")
+            raise Refused(f"There is no entry {number}: {self.ref} holds {held}.")
+        return self.entries[number - 1]
 
     def entry_holding(self, text: str) -> Entry:
         found = [entry for entry in self.entries if entry.text == text.strip()]

@@ -12,6 +12,7 @@ from .lines import bare, ended, line_end_of, split_lines, with_line_ends
 from .normal import normalized
 
 SEPARATOR = "§"
+ONE_AT_A_TIME = f"A line holding only {SEPARATOR} separates entries; add each on its own."
 BULLET = re.compile(r" {0,1}(?:[-*+•]|\d{1,9}[.)])[ \t]+(?=\S)")
 HEADING = re.compile(r" {0,3}#{1,6}(?:[ \t]|$)")
 RULE = re.compile(r" {0,3}([-*_=])(?:[ \t]*\1){2,}+\s*$")
@@ -156,9 +157,8 @@ def with_entry(text: str, addition: str, now: float) -> str:
 def _extended(text: str, addition: str, now: float) -> str:
     body, line_end = _Body(text), line_end_of(text)
     addition = with_line_ends(addition.strip("\r\n").rstrip(), line_end)
-    added = _Body(f"\n{addition}")
-    if added.separators:
-        raise Refused(f"A line holding only {SEPARATOR} separates entries; add each on its own.")
+    if _Body(f"\n{addition}").separators:
+        raise Refused(ONE_AT_A_TIME)
     last = body.lines[-1] if body.lines else ""
     if body.separators:
         closed = body.lines[body.separators[-1] + 1 :]

@@ -1,5 +1,6 @@
 """The links that a memory's text holds: typed ones in its header, mentions in its body."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -119,3 +120,15 @@ def relations(body: str) -> list[WrittenLink]:
         for it in found
         if it
     ]
+
+
+def link_target(path: str) -> str:
+    """The path as a Markdown link must spell it, to be read back as that path."""
+    from urllib.parse import quote
+
+    return re.sub(r"[\s%()<>#:]", lambda found: quote(found[0]), path)
+
+
+def path_meant(folder: str, link: WrittenLink) -> str:
+    """Where in its location a link leads from a file in this folder."""
+    return posixpath.normpath(posixpath.join(folder, link.target))

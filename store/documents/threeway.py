@@ -4,6 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from .diff import Hunk, hunks
+from .document import Document
 from .entries import BULLET, SEPARATOR
 from .lines import BOM, bare, ended, line_end_of, split_lines, with_line_ends
 
@@ -95,3 +96,12 @@ def _side(base: list[str], lines: list[str], found: list[Hunk], start: int, end:
         return base[start:end]
     first, last = found[0], found[-1]
     return lines[first.new_start - (first.old_start - start) : last.new_end + (end - last.old_end)]
+
+
+def merged_cleanly(base: bytes | None, mine: bytes | None, theirs: bytes | None) -> bytes | None:
+    """None if the sides clash, or if any of them is absent or is not text."""
+    if base is None or mine is None or theirs is None:
+        return None
+    sides = [Document("", it) for it in (base, mine, theirs)]
+    merged = merge(sides[0].text, sides[1].text, sides[2].text)
+    return None if merged.clashes or any(it.read_only for it in sides) else merged.text.encode()

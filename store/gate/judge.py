@@ -17,7 +17,7 @@ from ..changes.kinds import (
     texts_of,
 )
 from ..changes.plan import Plan
-from ..config import GatePolicy, category_key
+from ..config import GatePolicy, category_key, label_keys
 from ..documents.document import Document
 from ..documents.entries import comparable
 from ..documents.links import SUPERSEDING, checked_link_type
@@ -100,7 +100,7 @@ def content_reasons(text: str, subject: str, already: str = "") -> list[str]:
 
 
 def _label_reasons(policy: GatePolicy, labels: list[str], importance: float | None) -> list[str]:
-    keys = {category_key(part).lstrip("#") for label in labels for part in label.split(",")}
+    keys = label_keys(labels)
     reasons = [
         f"The category {it} is never stored." for it in policy.blocked_categories if it in keys
     ]

@@ -1,26 +1,25 @@
 """memtui's own export as a source: the same bytes at the same paths, wherever those are free."""
 
 import os
-import posixpath
 from base64 import b64decode
 from contextlib import suppress
 from typing import NamedTuple
 
 from ..changes import adding
+from ..changes.copying import needs_project_tag
 from ..changes.kinds import Append
 from ..changes.naming import free_name, is_standing, ref_in, usable_name
 from ..changes.relinking import with_paths
 from ..documents.document import PROJECT_TAG, Document
 from ..documents.entries import comparable
 from ..documents.header_edit import with_item, with_link_targets, with_value, without_items
-from ..documents.links import WrittenLink, typed_links
-from ..documents.normal import normalized
+from ..documents.links import WrittenLink, path_meant, typed_links
 from ..documents.side_links import SideLink
 from ..errors import Refused
 from ..exporting import VERSION
 from ..locations.folder import MAX_READ_BYTES
 from ..phrases import count, some
-from ..refs import HOME, folder_of, location_of, path_of, ref_of, stem_of
+from ..refs import HOME, folder_of, folders_above, location_of, path_of, ref_of, spelling, stem_of
 from ..servers.records import Json, seconds, strength, table, text
 from ..visible import hidden_characters
 from .batch import FORGOTTEN, Batch, free_label, secret_reason, text_key
@@ -186,13 +185,13 @@ class _Planner:
             raise Refused("Its path is too long.")
         if not target.holds(path):
             raise Refused(f"{target.name} has no place for a memory at this path.")
-        for folder in _folders_above(path):
+        for folder in folders_above(path):
             is_file = not target.has_folder(folder) and target.read(folder)
             if is_file or self._paths.get(self._path_key(folder)):
                 raise Refused(f"It needs the folder {folder}, which is a file.")
 
     def _path_key(self, path: str) -> str:
-        return normalized("NFC", path).casefold() if self._ignores_case else path
+        return spelling(path) if self._ignores_case else path
 
     def _is_blocked(self, path: str) -> bool:
         """By a folder, or by a file of this import."""
@@ -211,9 +210,7 @@ class _Planner:
 
     def _put(self, ref: str, file: _File, data: bytes) -> None:
         target, workspace, source = self._batch.target, self._workspace, file.document
-        # Otherwise it would begin to hold for every project.
-        unscoped = file.project and not (target.project or source.project or source.problem)
-        if unscoped and target.layout.has_tags:
+        if needs_project_tag(target, source, file.project):
             data = with_item(data.decode(), "tags", PROJECT_TAG + file.project).encode()
         # A server can take a link only once both of its ends are there.
         if target.url and not source.problem:
@@ -222,7 +219,7 @@ class _Planner:
         workspace.check_owners()
         if not workspace.is_new(ref):
             workspace.notes.append(f"{ref} now has the newer export's text.")
-        self._paths |= {self._path_key(it): False for it in _folders_above(path_of(ref))}
+        self._paths |= {self._path_key(it): False for it in folders_above(path_of(ref))}
         self._paths[self._path_key(path_of(ref))] = True
         self._written[ref] = source
         if file.modified:
@@ -263,7 +260,7 @@ class _Planner:
         for ref, source in self._written.items() if moved else ():
 
             def find(link: WrittenLink, origin: str = source.ref) -> str | None:
-                beside = posixpath.normpath(posixpath.join(folder_of(origin), link.target))
+                beside = path_meant(folder_of(origin), link)
                 return moved.get(ref_of(location_of(origin), beside))
 
             if (document := self._workspace.document(ref)).read_only:
@@ -290,10 +287,6 @@ class _Planner:
                 wanted.append((source, link))
                 batch.mark(source, *key)
         batch.add_side_links(wanted)
-
-
-def _folders_above(path: str) -> list[str]:
-    return [path[:at] for at, character in enumerate(path) if character == "/"]
 
 
 def _hides_characters(document: Document) -> bool:

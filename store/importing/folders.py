@@ -23,7 +23,7 @@ from ..config import Attachment
 from ..discovery import likely_layout
 from ..documents.entries import RULE, SEPARATOR, STAMP, comparable, fact_of, is_template
 from ..documents.lines import BOM
-from ..documents.links import WrittenLink, typed_links
+from ..documents.links import WrittenLink, path_meant, typed_links
 from ..errors import Refused
 from ..layouts import LAYOUTS
 from ..links import Link
@@ -134,7 +134,7 @@ class _Planner:
         for path, ref in imported.items():
 
             def find(link: WrittenLink, folder: str = posixpath.dirname(path)) -> str | None:
-                beside = posixpath.normpath(posixpath.join(folder, link.target))
+                beside = path_meant(folder, link)
                 return copies.get(beside) or copies.get(link.target)
 
             document = workspace.document(ref)

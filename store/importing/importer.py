@@ -15,6 +15,7 @@ from ..phrases import count, some
 from ..refs import name_key, path_of, stem_of
 from .batch import Batch, Report, Source
 from .folders import FolderSource, find_folder
+from .reading import read_source
 
 if TYPE_CHECKING:
     from ..store import Store
@@ -44,8 +45,6 @@ class Import:
         elif layout:
             raise Refused(f"{source} is not a folder, and only a folder has a layout.")
         else:
-            from .reading import read_source
-
             self._source = read_source(source, store.clock(), allow_secrets=allow_secrets)
 
     def run(self, *, dry_run: bool = False) -> Report:

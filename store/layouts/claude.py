@@ -89,7 +89,7 @@ class Claude(Layout):
         return f"---\n{keys}metadata:\n  type: {kind}\n---\n\n{memory.body}"
 
     def index_line(self, path: str, title: str, description: str) -> str:
-        from urllib.parse import quote
+        from ..documents.links import link_target
 
         def plain(text: str) -> str:
             """One line, which links to nothing else and hides none of the lines after it."""
@@ -97,8 +97,7 @@ class Claude(Layout):
             return " ".join(text.replace("<!--", "").split())[:120]
 
         title = re.sub(r"[\[\]]", "", plain(title))
-        target = re.sub(r"[\s%()<>#:]", lambda found: quote(found[0]), path)
-        return f"- [{title}]({target}) — {plain(description)}".rstrip(" —")
+        return f"- [{title}]({link_target(path)}) — {plain(description)}".rstrip(" —")
 
     def loads(self, root: str, read: Reader) -> list[Load]:
         from ..documents.header import read_header

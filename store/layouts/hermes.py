@@ -75,14 +75,12 @@ class Hermes(Layout):
             yield
 
     def extended(self, text: str, addition: str, now: float, *, by_person: bool) -> str:
-        from ..documents.entries import SEPARATOR
+        from ..documents.entries import ONE_AT_A_TIME, SEPARATOR, count_separators
         from ..documents.lines import line_end_of, split_lines, with_line_ends
 
         # Hermes splits at these even inside a code block.
-        if any(line.strip() == SEPARATOR for line in split_lines(addition)):
-            raise Refused(
-                f"A line holding only {SEPARATOR} separates entries; add each on its own."
-            )
+        if count_separators(addition):
+            raise Refused(ONE_AT_A_TIME)
         line_end, kept = line_end_of(text), text.rstrip("\r\n")
         addition = with_line_ends(addition.strip(), line_end)
         if not kept.strip():

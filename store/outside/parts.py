@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..documents.diff import hunks
 from ..documents.document import Document
-from ..documents.entries import BULLET, SEPARATOR, Entry
+from ..documents.entries import BULLET, SEPARATOR, Entry, count_separators
 from ..documents.lines import BOM, ended, line_end_of, split_lines, with_line_ends
 
 
@@ -99,8 +99,8 @@ class _Joiner:
             for texts in ([entry.text for entry in old.entries], _gaps(old))
         )
         self._new_gaps = _gaps(new)
-        self._sectioned = new.dialect == "sections" or any(
-            line.strip() == SEPARATOR for line in split_lines("".join(self._old_gaps + _gaps(new)))
+        self._sectioned = new.dialect == "sections" or bool(
+            count_separators("".join(self._old_gaps + self._new_gaps))
         )
 
     def between(self, first: _Anchor, returning: list[int], last: _Anchor) -> str:

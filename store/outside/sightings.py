@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from ..catalog import Catalog
 from ..changes.plan import Plan, Step
-from ..documents.document import Document, version_of
-from ..documents.threeway import merge
+from ..documents.document import version_of
+from ..documents.threeway import merged_cleanly
 from ..phrases import some
 from ..refs import SIDE_LINKS, location_of, path_of, ref_of
 from ..state import SYNC, keep_blob, record_outside, seen_data
@@ -52,15 +52,6 @@ def _behind_symlink(catalog: Catalog, step: Step) -> Step:
     return replace(
         step, ref=ref_of(location.name, os.path.relpath(target, root).replace(os.sep, "/"))
     )
-
-
-def _merged(base: bytes | None, ours: bytes | None, theirs: bytes | None) -> bytes | None:
-    """None if the two sides cannot both be had."""
-    if base is None or ours is None or theirs is None:
-        return None
-    sides = [Document("", it) for it in (base, ours, theirs)]
-    merged = merge(sides[0].text, sides[1].text, sides[2].text)
-    return None if merged.clashes or any(it.read_only for it in sides) else merged.text.encode()
 
 
 class _Write:
@@ -109,7 +100,7 @@ class _Write:
         if seen == step.before or step.ref in self._renamed:
             return step.after
         if seen != step.after:
-            if (merged := _merged(step.before, step.after, seen)) is not None:
+            if (merged := merged_cleanly(step.before, step.after, seen)) is not None:
                 return merged
             edits = step.before is not None and step.after is not None
             blind = self._kind == "undo" or (seen is None and self._kind not in _WHOLE)
@@ -132,7 +123,7 @@ class _Write:
             self._take_along(step)
         if seen == source.before:
             return step.after
-        merged = _merged(source.before, step.after, seen)
+        merged = merged_cleanly(source.before, step.after, seen)
         return seen if merged is None else merged
 
     def _seen_earlier(self, step: Step) -> tuple[bytes | None] | None:
@@ -146,7 +137,7 @@ class _Write:
                 if seen == after:
                     return (before,)
                 if taken:
-                    merged = _merged(after, before, seen)
+                    merged = merged_cleanly(after, before, seen)
                     return (before if merged is None else merged,)
         elif self._kind == "restore" and step.after is not None and step.after != seen:
             sql = f"""SELECT data, {took_along} {_PAST} WHERE t.ref = ? AND t.before = ?

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ..catalog import Catalog
 from ..changes.kinds import Append, Change, Correct, Create, Labels, Patch, Replace, Tag, texts_of
 from ..changes.naming import slug
-from ..config import GatePolicy, category_key
+from ..config import GatePolicy, label_keys
 from ..documents.document import Document
 from ..errors import Refused
 from ..gate.screening import find_sensitive
@@ -22,7 +22,7 @@ def is_personal(policy: GatePolicy, change: Change) -> bool:
     own = Document("", getattr(change, "text", "").encode())
     labels = [own.category, *own.tags, *(change.add if isinstance(change, Tag) else ())]
     labels += [change.category, *change.tags] if isinstance(change, Labels) else []
-    keys = {category_key(part).lstrip("#") for label in labels for part in label.split(",")}
+    keys = label_keys(labels)
     return (
         not keys.isdisjoint([*policy.confirm_categories, *GatePolicy().confirm_categories])
         or any(map(_is_personal_name, (getattr(change, "name", ""), own.header.text("name"))))

@@ -1,12 +1,12 @@
 """The files on each side, and which of them a sync must leave alone."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 
 from ..config import Attachment
 from ..locations import Location
 from ..locations.folder import MAX_READ_BYTES, Folder
-from ..refs import HOME, SIDE_LINKS, ref_of, spelling
+from ..refs import HOME, SIDE_LINKS, folders_above, ref_of, spelling
 from .repository import EXECUTABLE, FILE, SYMLINK, Item, blob_of
 
 TOO_LARGE = "larger than 4 MiB"
@@ -15,11 +15,6 @@ _MAX_NAME_BYTES, _MAX_PATH_BYTES = 255, 700
 
 def ref_at(path: str) -> str:
     return ref_of(HOME, path)
-
-
-def _folders_of(path: str) -> Iterator[str]:
-    while path := path.rpartition("/")[0]:
-        yield path
 
 
 class _AnyHome(Folder):
@@ -46,7 +41,7 @@ class RemoteFiles:
 
     def __init__(self, tree: Mapping[str, Item]) -> None:
         self._tree = tree
-        self._folders = {folder for path in tree for folder in _folders_of(path)}
+        self._folders = {folder for path in tree for folder in folders_above(path)}
         self.blobs: dict[str, str] = {}
         self.left_alone: dict[str, str] = {}
         for path, item in tree.items():
@@ -61,7 +56,7 @@ class RemoteFiles:
 
     def obstacle(self, path: str) -> str:
         """Why a file cannot be put there without displacing something else."""
-        taken = path in self._folders or any(it in self._tree for it in _folders_of(path))
+        taken = path in self._folders or any(it in self._tree for it in folders_above(path))
         return "something else on the remote is in its place" * taken
 
 
@@ -83,7 +78,7 @@ class LocalFiles:
 
     def _read(self, path: str) -> None:
         location = self._location
-        linked = any(map(location.is_alias, [path, *_folders_of(path)]))
+        linked = any(map(location.is_alias, [path, *folders_above(path)]))
         problem = "a symlink" if linked else _name_problem(path)
         stored = None if problem else location.read(path)
         if problem := problem or (stored and stored.unreadable):
@@ -107,7 +102,7 @@ class LocalFiles:
 
     def obstacle(self, path: str) -> str:
         """Why a write there would fail, and take the whole sync with it."""
-        places = [self._location.full_path(it) for it in (path, *_folders_of(path), "")]
+        places = [self._location.full_path(it) for it in (path, *folders_above(path), "")]
         folder = next(filter(os.path.lexists, places[1:]))
         if os.path.isdir(places[0]) or not os.path.isdir(folder):
             return "something else here is in its place"
