@@ -1,8 +1,9 @@
 """The app wires the panes, the bars and the watcher together."""
 
 import gc
+import time
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -11,8 +12,10 @@ from typing import TypeVar, cast
 
 from rich.text import Text
 from textual import events
+from textual.actions import ActionParseResult
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding
+from textual.dom import DOMNode
 from textual.message import Message
 from textual.screen import Screen
 
@@ -21,7 +24,7 @@ from ..store.errors import FAILURES
 from ..store.phrases import some
 from ..store.state import count_outside, count_waiting
 from ..store.visible import visible
-from .desk import Desk
+from .desk import FOLLOWING, Desk
 from .keys import KeyQueue
 from .meaning import keep_up
 from .panes.agents import AgentsPane, HostState
@@ -98,7 +101,8 @@ class MemtuiApp(App[None]):
     @property
     def idle(self) -> bool:
         """Whether the first scan is over and no work is in hand. For scripts that drive the app."""
-        return not (self.indexing or self.desk.busy or self.desk.scanning)
+        working = self.indexing or self.desk.busy or self.desk.scanning
+        return not working and self.pane.seen_from <= time.monotonic()
 
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return THEMES["dark"].variables
@@ -162,6 +166,17 @@ class MemtuiApp(App[None]):
         else:
             await super().on_event(event)
 
+    async def run_action(
+        self,
+        action: "str | ActionParseResult",
+        default_namespace: DOMNode | None = None,
+        namespaces: Mapping[str, DOMNode] | None = None,
+    ) -> bool:
+        if default_namespace is self.pane and self.pane.is_too_early(str(action)):
+            self.desk.tell("That changed as you pressed the key, so nothing was done.", "warning")
+            return True
+        return await super().run_action(action, default_namespace, namespaces)
+
     def on_progress(self, message: Progress) -> None:
         label = message.label if message.done < message.total else ""
         self.health_bar.show_progress(label, message.done, message.total)
@@ -172,7 +187,7 @@ class MemtuiApp(App[None]):
         self._stale = True
         if not self._reloading:
             self._reloading = True
-            self.desk.start(self._catch_up)
+            self.desk.start(self._catch_up, FOLLOWING)
 
     async def _catch_up(self) -> None:
         try:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from textual.dom import NoScreen
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
-from textual.worker import Worker, get_current_worker  # pyright: ignore[reportUnknownVariableType]
+from textual.worker import Worker, active_worker, get_current_worker  # pyright: ignore[reportUnknownVariableType]
 
 from ..store import Store
 from ..store.errors import FAILURES, explain
@@ -22,6 +22,12 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _SLOW_SECONDS = 0.3
+# The name of the job that follows what other programs change.
+FOLLOWING = "following"
+
+
+def _running_job() -> Worker[Any] | None:
+    return active_worker.get(None)  # pyright: ignore
 
 
 class Desk:
@@ -38,6 +44,7 @@ class Desk:
         self.just_purged = False
         self.syncing = False
         self._working: set[Worker[None]] = set()
+        self._writing: set[Worker[Any] | None] = set()
 
     def close(self) -> None:
         self.closing = True
@@ -70,6 +77,15 @@ class Desk:
 
     def _forget_ended(self) -> None:
         self._working = {it for it in self._working if not (it.is_finished or it.is_cancelled)}
+        self._writing &= self._working
+
+    @property
+    def unprompted(self) -> bool:
+        """Whether the running job shows something that no key of the person's has caused."""
+        self._forget_ended()
+        job = _running_job()
+        behind = job in self._background or (job is not None and job.group == FOLLOWING)
+        return behind and not self._writing
 
     @property
     def scanning(self) -> bool:
@@ -110,6 +126,7 @@ class Desk:
 
     async def write(self, work: Callable[[], T], label: str = "saving") -> T:
         bar = self.app.health_bar
+        self._writing.add(_running_job())
         slow = self.app.set_timer(_SLOW_SECONDS, lambda: bar.show_progress(f"{label}…"))
         try:
             return await self._on(self._writer, work)

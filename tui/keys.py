@@ -5,6 +5,7 @@ Textual routes a key to the focused widget at once and runs its action later. Ty
 """
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
@@ -25,11 +26,13 @@ class KeyQueue:
         self._app = app
         self._deliver = deliver
         self.any_pressed = False
-        self._keys: asyncio.Queue[events.Key | events.Paste] = asyncio.Queue()
+        # When the latest key that was taken from the queue had been pressed.
+        self.pressed = 0.0
+        self._keys: asyncio.Queue[tuple[events.Key | events.Paste, float]] = asyncio.Queue()
 
     def put(self, key: events.Key | events.Paste) -> None:
         self.any_pressed = True
-        self._keys.put_nowait(key)
+        self._keys.put_nowait((key, time.monotonic()))
 
     async def drained(self) -> None:
         await self._keys.join()
@@ -37,7 +40,7 @@ class KeyQueue:
     async def run(self) -> None:
         was_typing = False
         while True:
-            key = await self._keys.get()
+            key, self.pressed = await self._keys.get()
             # Text follows text at once: typing never waits for the search that it starts.
             if not (was_typing and self._is_typing(key)):
                 await self._app.desk.settled(_PATIENCE_SECONDS)

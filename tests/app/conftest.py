@@ -42,20 +42,26 @@ class Session:
         await self.pilot.pause(0)
 
     async def press(self, *keys):
-        """Send the keys in one burst. `<enter>` names a key; anything else is typed."""
+        self.send(*keys)
+        await self.settle()
+
+    def send(self, *keys):
+        """In one burst. `<enter>` names a key; anything else is typed."""
         for item in keys:
             named = item.startswith("<") and item.endswith(">")
             for key in [item[1:-1]] if named else item:
                 event = events.Key(key, None) if named else events.Key(_character_to_key(key), key)
                 self.app.keys.put(event)
-        await self.settle()
 
     async def until(self, condition):
         """Wait for something that another process causes."""
+        await self.wait_for(condition)
+        await self.settle()
+
+    async def wait_for(self, condition):
         async with asyncio.timeout(30):
             while not (condition in self.text if isinstance(condition, str) else condition()):
                 await self.pilot.pause(0.02)
-        await self.settle()
 
 
 @pytest.fixture

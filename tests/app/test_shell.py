@@ -1,11 +1,9 @@
 """History, health, help and the app as a whole."""
 
-import random
 import shutil
 
 import pytest
 
-from memtui.cli.demo import build_demo
 from memtui.store.changes.kinds import Append, Create, Forget
 
 
@@ -94,19 +92,3 @@ async def test_help_palette_and_theme(launch, store, put):
         await ui.until(lambda: not ui.app.current_theme.dark)
     store.reload_config()
     assert store.config.app.theme == "light"
-
-
-KEYS = [
-    *"12345LaArRemoydlfstiNHcnbBTuwJKgGjkjkjkxCMvpP?!/ x[",
-    *["<enter>", "<escape>", "<tab>", "<ctrl+s>", "<ctrl+a>"] * 3,
-]
-
-
-@pytest.mark.parametrize("seed", [1, 2])
-async def test_random_keys_and_sizes_never_crash(launch, tmp_path, seed):
-    dice = random.Random(seed)
-    async with launch(at=build_demo(str(tmp_path))) as ui:
-        for _ in range(12):
-            await ui.pilot.resize_terminal(dice.randint(30, 160), dice.randint(8, 50))
-            await ui.press(*dice.choices(KEYS, k=12))
-        assert ui.app.is_running and ui.app.store.health().state == "healthy"

@@ -42,6 +42,7 @@ class HostState(NamedTuple):
 class AgentsPane(Pane):
     LABEL = "Agents"
     ROOMY = False
+    AT_ONCE = ("change", "review")
     BINDINGS = [
         Binding("enter,space", "change", "change", tooltip="Change the setting you are on"),
         Binding("p", "prompt", "try a prompt", tooltip="Type a prompt, and see what is recalled"),

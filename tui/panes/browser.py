@@ -99,7 +99,7 @@ class Browser(Pane):
         # A selection outlasts a search, but not its memories.
         if unlisted := list(self.rows.selected.difference(self.rows.keys)):
             alive = {hit.ref for hit in await self.desk.read(lambda: self.store.hits(unlisted))}
-            self.select(self.rows.selected - (set(unlisted) - alive))
+            self.deselect(set(unlisted) - alive)
         if self.facet_rows.display:
             self._facets = FacetList(await self.desk.read(self.store.facets), _FACETS_IN_A_GROUP)
             self.facet_rows.show(self._facets.keys)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 class CleanupPane(Pane):
     LABEL = "Cleanup"
+    AT_ONCE = ("fix", "fix_kind", "dismiss")
     BINDINGS = [
         Binding("a", "fix", "fix", tooltip="Apply the fix that is shown"),
         Binding("A", "fix_kind", "fix all of this kind", tooltip="Fix every finding of this kind"),
@@ -115,8 +116,8 @@ class CleanupPane(Pane):
         facts.append(f"{size_text(self._saved)} saved" * bool(self._saved))
         back = next((key for key in keys if self._undone in self._findings[key].versions), None)
         self._undone = None if back or not self._scanning else self._undone
-        self.rows.selected.intersection_update(self._findings)
         self.show_rows(" · ".join(filter(None, facts)), keys, back)
+        self.deselect(self.rows.selected.difference(self._findings))
         bar = self.desk.app.tab_bar
         bar.counts[self.LABEL] = len(self._findings)
         bar.redraw()

@@ -40,6 +40,7 @@ def _approval(record: "Record") -> str:
 class HistoryPane(Pane):
     LABEL = "History"
     ROOMY = False
+    AT_ONCE = ("restore(False)", "restore(True)", "undo_this")
     BINDINGS = [
         Binding(
             "b", "restore(False)", "bring back", tooltip="Bring back this version, or this memory"

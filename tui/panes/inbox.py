@@ -25,6 +25,10 @@ if TYPE_CHECKING:
 
 class InboxPane(Pane):
     LABEL = "Inbox"
+    AT_ONCE = (
+        *("approve", "reject(False)", "keep", "revert", "take_theirs", "keep_mine"),
+        *("fold", "supplant"),
+    )
     BINDINGS = [
         Binding("a", "keep", "keep"),
         Binding("r", "revert", "revert"),
@@ -133,9 +137,9 @@ class InboxPane(Pane):
         self._cleared |= bool(before)
         self._arrived = [key for key in keys if key not in before] or self._arrived
         self._proposals, self._outside = waiting, outside
-        self.rows.selected.intersection_update(keys)
         self.rows.when_empty = "Nothing is waiting."
         self.show_rows("Waiting", keys)
+        self.deselect(self.rows.selected.difference(keys))
         await self.show_page()
 
     def point_at(self, ref: str) -> None:
@@ -250,14 +254,15 @@ class InboxPane(Pane):
 
     def action_reject(self, with_reason: bool, verb: str = "rejected") -> None:
         numbers = [int(key) for key in self.rows.chosen if key in self._proposals]
+        refs = [self._proposals[str(number)].ref for number in numbers]
         outside = self._settling(self.rows.chosen, revert=True)
 
         async def reject() -> None:
             from ..screens.dialogs import Ask
 
-            title = f"Reject {count(len(numbers), 'proposal')}" if len(numbers) > 1 else "Reject"
             reason: str | None = ""
             if numbers and (with_reason or len(self.rows.selected) > 1):
+                title = f"Reject {refs[0] if len(refs) == 1 else count(len(refs), 'proposal')}"
                 detail = "An agent that proposes this again is told why."
                 reason = await self.desk.ask(Ask(title, detail, placeholder="Reason (optional)"))
             if reason is not None:

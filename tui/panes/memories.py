@@ -24,6 +24,7 @@ _FOR_ANY = {"link", "forget", "tag", "merge", "carry"}
 
 class MemoriesPane(Browser):
     LABEL = "Memories"
+    AT_ONCE = ("forget", "forget_part")
     BINDINGS = [
         Binding(
             "backspace",

@@ -173,6 +173,7 @@ def memory_page(opened: Opened, found: Found, now: float) -> Page:
         len(parts),
         parts.index(best) if best is not None and best in numbers else 0,
         opened,
+        memory.version,
     )
 
 

@@ -101,4 +101,5 @@ def outside_page(
         range(1, len(parts) + 1),
         2 * len(reviews),
         subject=ShownOutside(reviews),
+        version=[review.shown for review in reviews],
     )

@@ -1,16 +1,20 @@
 """What the tabs share: a list, and a page that follows its cursor."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Collection, Sequence
 from typing import ClassVar
 
+from textual.actions import parse
 from textual.app import ComposeResult
 from textual.binding import Binding
 
 from ..desk import Desk
 from ..widgets.canvas import Holder
-from ..widgets.reader import Line, Page, Reader, page_of
+from ..widgets.reader import Line, Page, Reader, essence, page_of
 from ..widgets.rows import Row, Rows
 
+# Nobody reacts faster, so a key that soon after a row gave way to another was meant for the first.
+GLANCE_SECONDS = 0.3
 SHARED_BINDINGS = [
     Binding("J,ctrl+d", "turn(1)", "scroll", False, tooltip="Scroll the preview down"),
     Binding("K,ctrl+u", "turn(-1)", "scroll", False, tooltip="Scroll the preview up"),
@@ -36,6 +40,8 @@ def notice(key: str, title: str, *paragraphs: str | tuple[str, str]) -> Page:
 class Pane(Holder):
     LABEL: ClassVar[str]
     ROOMY: ClassVar[bool] = True
+    # The actions that change something without first naming it in a question.
+    AT_ONCE: ClassVar[Collection[str]] = ()
 
     def __init__(self, desk: Desk) -> None:
         super().__init__()
@@ -45,6 +51,10 @@ class Pane(Holder):
         self.reader = Reader(id="reader")
         self.rows.counted = True
         self._showing = 0
+        # The row whose page is shown.
+        self._paged: str | None = None
+        # From when on a key can be meant for what is shown now.
+        self.seen_from = 0.0
 
     def compose(self) -> ComposeResult:
         with Holder(id="list"):
@@ -68,10 +78,22 @@ class Pane(Holder):
     def show_rows(
         self, title: str, keys: Sequence[str], cursor_on: str | None = None, *, to_top: bool = False
     ) -> None:
-        had_rows, self.rows.title = self.has_rows, title
+        was, self.rows.title = self.rows.key, title
         self.rows.show(keys, cursor_on, to_top=to_top)
-        if had_rows != self.has_rows:
+        if was != self.rows.key:
+            self._shifted(GLANCE_SECONDS if was else 0)
+        if bool(was) != self.has_rows:
             self.refresh_bindings()
+
+    def _shifted(self, glance: float) -> None:
+        if self.desk.unprompted:
+            self.seen_from = max(self.seen_from, time.monotonic() + glance)
+
+    def is_too_early(self, action: str) -> bool:
+        """Whether the key would act on something that came too late for the person to see."""
+        _, name, parameters = parse(action)
+        early = action in self.AT_ONCE and self.desk.app.keys.pressed < self.seen_from
+        return early and bool(self.check_action(name, parameters))
 
     @property
     def has_rows(self) -> bool:
@@ -84,7 +106,11 @@ class Pane(Holder):
         self._showing = mine = self._showing + 1
         page = page or await self.page()
         if mine == self._showing:
+            old, stop = self.reader.page, self.reader.stop
             self.reader.show(page)
+            if self._paged == self.rows.key and (old.key, old.version) != (page.key, page.version):
+                self._shifted(0 if essence(stop) == essence(self.reader.stop) else GLANCE_SECONDS)
+            self._paged = self.rows.key
             self.page_shown()
 
     def page_shown(self) -> None:
@@ -119,6 +145,12 @@ class Pane(Holder):
         self.rows.selected = keys
         self.refresh_bindings()
         self.rows.redraw()
+
+    def deselect(self, gone: set[str]) -> None:
+        """Without a selection, keys act on the row under the cursor."""
+        if gone:
+            self.select(self.rows.selected - gone)
+            self._shifted(GLANCE_SECONDS)
 
     def step_back(self) -> bool:
         """Leave the reader, or else drop the selection. False if there was neither."""

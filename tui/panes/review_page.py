@@ -1,5 +1,6 @@
 """How a proposal looks: as a row, and as the page on which it is judged."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...store.changes.kinds import Take, kind_of, texts_of
@@ -121,7 +122,8 @@ def review_page(review: "Review", now: float) -> Page:
                         ("│ ", "faint"),
                     )
                 )
-    return page_of(str(proposal.id), review.headline, lines, f"proposal {proposal.id}", review)
+    page = page_of(str(proposal.id), review.headline, lines, f"proposal {proposal.id}", review)
+    return replace(page, version=(review.shown, review.similar))
 
 
 def _facts(review: "Review", now: float) -> list[Run]:

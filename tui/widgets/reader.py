@@ -8,6 +8,7 @@ from textual import events
 from textual.binding import Binding
 from textual.message import Message
 
+from ...store.documents.entries import Entry
 from ..ink import Run, fitted, width_of, wrapped
 from .canvas import Painted, Panel, filled
 
@@ -43,6 +44,8 @@ class Page:
     anchor: int = 0
     # What is shown. Actions take it from here, so they act on what the person sees.
     subject: object = None
+    # Differs whenever an action on the subject would do something else.
+    version: object = None
 
 
 def page_of(
@@ -51,6 +54,11 @@ def page_of(
     return Page(
         key, title, lambda first: lines[first:], subtitle, length=len(lines), subject=subject
     )
+
+
+def essence(stop: object) -> object:
+    """What makes it the same stop when lines come or go above it."""
+    return stop.text if isinstance(stop, Entry) else stop
 
 
 class Reader(Panel, can_focus=True):
@@ -69,7 +77,7 @@ class Reader(Panel, can_focus=True):
     def __init__(self, page: Page | None = None, id: str | None = None) -> None:
         super().__init__(id)
         self.page = page or page_of("", "", [])
-        self._cursor = 0
+        self._cursor: int = 0
         self._width = 0
         self._restart()
 
@@ -86,8 +94,10 @@ class Reader(Panel, can_focus=True):
         same, old = page.key == self.page.key, self.page.stops[self._cursor : self._cursor + 1]
         self.page = page
         self.title, self.subtitle = page.title, page.subtitle
-        if same and old and old[0] in page.stops:
-            self._cursor = page.stops.index(old[0])
+        wanted = [*map(essence, old)] if same else []
+        alike = [n for n, it in enumerate(page.stops if wanted else ()) if essence(it) in wanted]
+        if alike:
+            self._cursor = min(alike, key=lambda it: abs(it - self._cursor))
         else:
             self._cursor = max(0, min(self._cursor, len(page.stops) - 1)) if same else 0
         self.go(self._same_place() if same else self._anchor_row())
