@@ -1,0 +1,134 @@
+"""Random keys and sizes while two other processes write, some of them to the row in view."""
+
+import asyncio
+import random
+import subprocess
+import sys
+from collections import Counter
+from contextlib import ExitStack
+from functools import partial
+
+from app.conftest import launch  # noqa: F401
+from faults.limits import meddler
+from faults.rig import STRESS, sized
+from textual.command import CommandPalette
+
+from memtui.cli.demo import build_demo
+from memtui.store.changes.kinds import Merge, Unlink
+from memtui.tui.desk import FOLLOWING
+from memtui.tui.screens.links import LinksScreen
+
+ACTING = "aardbu"
+KEYS = [*"12345" * 2, *ACTING * 2, *"LARemoylfstiNHcnBTwJKgGjkjkjkxCMDvpP?!/ ["]
+KEYS += ["<enter>", "<escape>", "<tab>", "<ctrl+a>", "<backspace>", "<ctrl+p>"]
+ANSWERS = [*"yyedma12j[", "<enter>", "<enter>", "<escape>", "<escape>", "<ctrl+s>", "<ctrl+s>"]
+SCREENS = {"InboxPane", "MemoriesPane", "CleanupPane", "HistoryPane", "AgentsPane", "LinksScreen"}
+SCREENS |= {"Ask", "Choice", "Picker", "EditorScreen", "ConflictScreen", "PageScreen"}
+
+
+def in_view(pane, key):
+    """What keys may act on: the selection or the cursor's row, named as the store names them."""
+    rows = pane.rows.chosen
+    if pane.LABEL == "Inbox":
+        rows = pane.rows.keys if key == "A" else rows
+        return {*rows, *(it.key for row in rows for it in pane._outside.get(row, ()))}
+    if pane.LABEL == "Cleanup" and key == "A":
+        return set(pane.rows.keys)
+    if pane.LABEL == "History":
+        return {part for row in rows for part in row.split(" ", 1)}
+    # With the preview in focus, a key acts on the memory in it, selected or not.
+    return {*rows, pane.rows.key} if pane.reader.stop else set(rows)
+
+
+def subjects(change):
+    if isinstance(change, Merge):
+        return change.others
+    return [] if isinstance(change, Unlink) else [change.ref]  # a backlink starts elsewhere
+
+
+def watch_writes(store, seen):
+    """Tell `seen` the rows that each write of the app is aimed at."""
+    aims = {
+        (store, "write"): lambda *changes: [ref for it in changes for ref in subjects(it)],
+        (store, "undo"): lambda number=None: [str(number)] if number else [],
+        (store, "purge"): lambda ref: [ref],
+        (store.inbox, "approve"): lambda numbers, *_: map(str, numbers),
+        (store.inbox, "reject"): lambda numbers, *_: map(str, numbers),
+        (store.inbox, "fold"): lambda number, _: [str(number)],
+        (store.inbox, "supplant"): lambda number, _: [str(number)],
+        (store.outside, "keep"): lambda changes, *_: [it.key for it in changes],
+        (store.outside, "revert"): lambda changes, *_: [it.key for it in changes],
+        (store.cleanup, "fix"): lambda choices: [it.key for it, _ in choices],
+        (store.cleanup, "dismiss"): lambda findings: [it.key for it in findings],
+    }
+
+    def spy(real, aim, *args, **options):
+        seen(set(aim(*args)))
+        return real(*args, **options)
+
+    for (owner, name), aim in aims.items():
+        setattr(owner, name, partial(spy, getattr(owner, name), aim))
+
+
+async def until_quiet(app):
+    """Other writers keep the app busy for good, so only the work of keys is waited for."""
+    async with asyncio.timeout(60):
+        await app.keys.drained()
+        while any(it.group != FOLLOWING and not it.is_finished for it in app.desk._working):
+            await asyncio.sleep(0.002)
+
+
+async def play(ui, dice, meddlers, tally):
+    app, shown, strays = ui.app, set(), []
+
+    def seen(aimed):
+        if aimed and shown is not None and not isinstance(app.screen, LinksScreen):
+            tally["actions"] += 1
+            strays.extend(aimed - shown)
+
+    watch_writes(app.store, seen)
+    for _ in range(sized(120, 700)):
+        on_pane, pane = len(app.screen_stack) == 1, app.pane
+        typing = on_pane and app.focused is getattr(pane, "box", None)
+        key = dice.choice(KEYS if (on_pane and not typing) or dice.random() < 0.3 else ANSWERS)
+        tally[type(pane if on_pane else app.screen).__name__] += 1
+        if on_pane and key in ACTING and pane.rows.key and dice.random() < 0.3:
+            meddlers[0].stdin.write(f"{pane.rows.key}\n".encode())
+            await asyncio.sleep(dice.uniform(0, 0.2))
+        if on_pane:
+            shown = in_view(pane, key)
+        elif isinstance(app.screen, CommandPalette):
+            shown = None  # its commands name no row, and run on whichever is there by then
+        ui.send(key)
+        await until_quiet(app)
+        assert (app.is_running, strays) == (True, []), f"{key} in {pane.LABEL} with {shown}"
+        tally["keys"] += 1
+        if dice.random() < 0.08:
+            tally["resizes"] += 1
+            await ui.pilot.resize_terminal(dice.randint(20, 180), dice.randint(5, 60))
+
+
+async def test_no_key_crashes_the_app_or_lands_on_another_row(launch, tmp_path, report):  # noqa: F811
+    tally = Counter()
+    for seed in range(sized(1, 4)):
+        home = build_demo(str(tmp_path / str(seed)))
+        with ExitStack() as stack:
+            meddlers = [
+                stack.enter_context(
+                    subprocess.Popen(
+                        [sys.executable, meddler.__file__, home, f"{seed} {number}", "0.5"],
+                        stdin=subprocess.PIPE,
+                        stdout=subprocess.PIPE,
+                        bufsize=0,
+                    )
+                )
+                for number in range(2)
+            ]
+            async with launch(at=home) as ui:
+                await play(ui, random.Random(seed), meddlers, tally)
+            for process in meddlers:
+                tally["writes by others"] += len(process.communicate(timeout=60)[0])
+                assert process.returncode == 0
+    report(f"random keys: {dict(tally)}")
+    assert tally["actions"] and tally["writes by others"]
+    assert not STRESS or tally.keys() >= SCREENS
