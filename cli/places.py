@@ -1,11 +1,10 @@
 """Commands for locations."""
 
 from ..store.health import LocationHealth
-from ..store.layouts import LAYOUTS
+from ..store.layouts import LAYOUTS, SERVER_LAYOUTS
 from ..store.loads import Meter, meters
 from ..store.phrases import count
 from ..store.refs import HOME
-from ..store.servers import KINDS
 from ..store.visible import one_line
 from . import output
 from .parsing import Call, argument, command
@@ -13,7 +12,7 @@ from .parsing import Call, argument, command
 _LAYOUT = argument(
     "--layout",
     metavar="L",
-    choices=[*LAYOUTS, *KINDS],
+    choices=[*LAYOUTS, *SERVER_LAYOUTS],
     help="whose conventions it follows: %(choices)s",
 )
 _MOST_NAMED = 30

@@ -7,9 +7,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple, cast
 
 from .errors import MemtuiError
-from .layouts import LAYOUTS
+from .layouts import LAYOUTS, SERVER_LAYOUTS
 from .refs import HOME
-from .servers import KINDS
 
 MODES = {
     "safe-auto": "Plain technical notes are stored at once. The rest waits for you.",
@@ -92,7 +91,7 @@ class Attachment(NamedTuple):
 
     @property
     def is_server(self) -> bool:
-        return self.layout in KINDS
+        return self.layout in SERVER_LAYOUTS
 
 
 class HomeSettings(NamedTuple):
@@ -260,7 +259,7 @@ _RECALL: Checks = {
 _PROJECT: Checks = {"folders": _strings, "remotes": _strings, **_LIMITS}
 _LOCATION: Checks = {
     "path": _folder,
-    "layout": _one_of(*LAYOUTS, *KINDS),
+    "layout": _one_of(*LAYOUTS, *SERVER_LAYOUTS),
     "share": _flag,
     "review": _flag,
     "project": _name,
@@ -268,7 +267,7 @@ _LOCATION: Checks = {
 _SERVER: Checks = {
     **_LOCATION,
     "path": _url,
-    "layout": _one_of(*KINDS),
+    "layout": _one_of(*SERVER_LAYOUTS),
     "token_variable": checked_variable,
     "autostart": _flag,
 }
@@ -312,10 +311,10 @@ def _attachment(name: str, table: object) -> Attachment:
     path, layout = (
         it if isinstance(it := given.get(key), str) else "" for key in ("path", "layout")
     )
-    is_server = "://" in path or category_key(layout) in KINDS
+    is_server = "://" in path or category_key(layout) in SERVER_LAYOUTS
     values = _checked(f"locations.{name}", table, _SERVER if is_server else _LOCATION)
     if is_server and "layout" not in values:
-        raise ConfigError(f"locations.{name}.layout is missing; use {' or '.join(KINDS)}")
+        raise ConfigError(f"locations.{name}.layout is missing; use {' or '.join(SERVER_LAYOUTS)}")
     if "path" not in values:
         raise ConfigError(f"locations.{name}.path is missing")
     return Attachment(**values)

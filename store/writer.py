@@ -11,6 +11,7 @@ from .changes.kinds import Append, Change, Copy, Forget, Patch, Replace, Tag, te
 from .changes.plan import Plan, Workspace
 from .changes.planner import make_plan, resolved
 from .changes.reverting import plan_restore, plan_undo
+from .changes.routing import routed
 from .documents.document import Document
 from .errors import Conflict, Refused
 from .gate.judge import Judge, Verdict, blocking_reasons, identity, new_text
@@ -52,8 +53,6 @@ class Writer:
             self.prepare(changes)
             wanted = [resolved(catalog, change) for change in changes]
             if catalog.agent and catalog.config.has_servers:
-                from .servers.routing import routed
-
                 wanted = [routed(catalog, wanted[0])]
 
             def work() -> Outcome:

@@ -26,6 +26,7 @@ from .naming import (
     usable_name,
 )
 from .plan import Workspace
+from .routing import is_personal
 
 
 def require_text(text: str, hint: str = "") -> None:
@@ -145,8 +146,6 @@ def correct(workspace: Workspace, change: Correct) -> str:
         new = replace(new, tags=[*new.tags, PROJECT_TAG + place.project])
     beside = location_of(change.ref) == HOME and folder_of(change.ref)
     if place.url:
-        from ..servers.routing import is_personal
-
         beside = not is_personal(workspace.catalog.config.gate, new)
     ref = create(workspace, new, near=change.ref if beside else None)
     linking.link(workspace, Link(change.ref, "EVOLVED_INTO", ref, 0.9))

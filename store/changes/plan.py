@@ -174,7 +174,7 @@ class Workspace:
 
     def _fit_to_servers(self) -> None:
         if self.catalog.config.has_servers:
-            from ..servers.fitting import fit
+            from .fitting import fit
 
             for ref in sorted(it for it in self._unchecked if self.catalog.location_for(it).url):
                 fit(self, ref, self._before[ref])

@@ -9,18 +9,8 @@ from ..errors import Refused
 from ..phrases import count, some
 from ..servers import agentmemory_records as agentmemory
 from ..servers import automem_records as automem
-from ..servers.records import (
-    Json,
-    Malformed,
-    Record,
-    Relation,
-    flag,
-    fraction,
-    seconds,
-    table,
-    text,
-    texts,
-)
+from ..servers.records import Record, Relation
+from ..servers.values import Json, Malformed, flag, fraction, seconds, table, text, texts
 from .batch import free_label
 
 MAX_RECORDS = 200_000

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from ..catalog import Catalog
 from ..changes.plan import Workspace
+from ..changes.routing import is_personal_memory
 from ..documents.document import Document, version_of
 from ..documents.entries import comparable
 from ..documents.header_edit import with_item, with_value
@@ -20,7 +21,6 @@ from ..history import History
 from ..inbox.queue import Queue
 from ..outcome import Outcome
 from ..refs import SIDE_LINKS, is_daily
-from ..servers.routing import is_personal_memory
 from ..visible import without_hidden
 
 FORGOTTEN = "You forgot or rejected what it says."

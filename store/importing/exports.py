@@ -20,7 +20,7 @@ from ..exporting import VERSION
 from ..locations.folder import MAX_READ_BYTES
 from ..phrases import count, some
 from ..refs import HOME, folder_of, folders_above, location_of, path_of, ref_of, spelling, stem_of
-from ..servers.records import Json, seconds, strength, table, text
+from ..servers.values import Json, seconds, strength, table, text
 from ..visible import hidden_characters
 from .batch import FORGOTTEN, Batch, free_label, secret_reason, text_key
 

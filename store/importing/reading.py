@@ -12,7 +12,7 @@ from typing import IO, cast
 from ..errors import Refused
 from ..exporting import FORMAT, MAX_IMPORT_BYTES
 from ..opening import open_input
-from ..servers.records import table
+from ..servers.values import table
 from .backups import read_backup
 from .batch import Source
 from .exports import ExportSource

@@ -16,7 +16,8 @@ from ..exporting import iso_time
 from ..gate.likeness import facts_in
 from ..phrases import some
 from ..refs import HOME, ref_of
-from ..servers.records import Record, Relation, as_markdown, seconds
+from ..servers.records import Record, Relation, as_markdown
+from ..servers.values import seconds
 from ..visible import without_hidden
 from .backups import Backup
 from .batch import FORGOTTEN, Batch, secret_reason, text_key

@@ -23,6 +23,7 @@ from ..changes.kinds import (
 )
 from ..changes.plan import Plan, Workspace
 from ..changes.planner import add_change, finish_plan, make_plan, resolved
+from ..changes.routing import routed
 from ..documents.document import Document, version_of
 from ..documents.entries import BULLET
 from ..errors import FAILURES, Conflict, NotFound, Refused
@@ -254,8 +255,6 @@ class Inbox:
             is_correction = isinstance(change, Correct)
             new = Correct(change.ref, text, name) if is_correction else Create(text, name)
             if self._is_on_server(proposal.ref):
-                from ..servers.routing import routed
-
                 return routed(self._catalog, new)  # the edit may have made it personal
             return new
 

@@ -10,10 +10,12 @@ from .hermes import Hermes
 from .mythic import Mythic
 from .openclaw import OpenClaw
 from .pi_memory import PiMemory
+from .servers import AgentMemory, AutoMem
 
-__all__ = ["LAYOUTS", "Layout", "Load", "NewMemory", "Sighted"]
+__all__ = ["LAYOUTS", "SERVER_LAYOUTS", "Layout", "Load", "NewMemory", "Sighted"]
 
 LAYOUTS: dict[str, Layout] = {
     layout.name: layout
     for layout in (Layout(), Mythic(), PiMemory(), Claude(), OpenClaw(), Hermes(), BasicMemory())
 }
+SERVER_LAYOUTS: dict[str, Layout] = {layout.name: layout for layout in (AutoMem(), AgentMemory())}

@@ -10,7 +10,8 @@ from urllib.parse import quote
 from .agentmemory_records import TITLE_LENGTH, fields_of, record_of, relation_fields, relation_of
 from .api import Api, Entry, Listing, incomplete, readable
 from .client import Failure
-from .records import Json, Record, Relation, listed, required, table, text, texts
+from .records import Record, Relation
+from .values import Json, listed, required, table, text, texts
 
 _BASE = "/agentmemory"
 _PAGE = 5000

@@ -4,7 +4,8 @@ import re
 
 from ..documents.document import PROJECT_TAG, project_of
 from ..documents.links import LINK_TYPES
-from .records import Json, Record, Relation, flag, required, seconds, strength, table, text, texts
+from .records import Record, Relation
+from .values import Json, flag, required, seconds, strength, table, text, texts
 
 TITLE_LENGTH = 80
 _TYPES = {

@@ -7,7 +7,8 @@ from importlib import import_module
 from typing import NamedTuple, TypeVar
 
 from .client import Client, Failure
-from .records import Json, Malformed, Record, Relation
+from .records import Record, Relation
+from .values import Json, Malformed
 
 T = TypeVar("T")
 

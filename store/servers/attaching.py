@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from ..catalog import Catalog
 from ..config import Attachment, Config
 from ..errors import Refused
-from . import KINDS
+from ..layouts import SERVER_LAYOUTS
 from .api import api_of
 from .client import Client, Failure, Unanswered, Unreachable, token_for
 from .urls import checked_url
@@ -17,7 +17,7 @@ _SECONDS = 5
 
 def _from_environment(layout: str | None) -> tuple[str, str]:
     """The URL that a server's other clients use, and its kind."""
-    for kind in KINDS:
+    for kind in SERVER_LAYOUTS:
         if layout in (None, kind) and (url := os.environ.get(api_of(kind).url_variable)):
             return url, kind
     raise Refused("Give a folder, or a server's URL.")
@@ -33,8 +33,8 @@ def attachment_for(
         url = checked_url(url)
     except ValueError as wanted:
         raise Refused(f"A server's address must be {wanted}.") from None
-    if layout and layout not in KINDS:
-        raise Refused(f"A server's layout is {' or '.join(KINDS)}.")
+    if layout and layout not in SERVER_LAYOUTS:
+        raise Refused(f"A server's layout is {' or '.join(SERVER_LAYOUTS)}.")
     if variable and not os.environ.get(variable):
         raise Refused("Give the name of a variable that is set and holds the token, not the token.")
     old = next((name for name, it in config.locations.items() if it.path == url), None)
@@ -48,9 +48,9 @@ def attachment_for(
 
 
 def _recognise(url: str, variable: str) -> str:
-    for kind in KINDS:  # a token that could not be sent is refused before any connection
+    for kind in SERVER_LAYOUTS:  # a token that could not be sent is refused before any connection
         token_for(url, variable or api_of(kind).token_variable)
-    for kind in KINDS:
+    for kind in SERVER_LAYOUTS:
         try:
             with closing(Client(url, "", _SECONDS)) as client:
                 if api_of(kind)(client).is_this_kind():
@@ -58,7 +58,9 @@ def _recognise(url: str, variable: str) -> str:
         except Failure as failure:
             if isinstance(failure, Unreachable | Unanswered) or 300 <= failure.status < 400:
                 raise
-    raise Failure(f"does not answer as {' or '.join(it.owner for it in KINDS.values())} does")
+    raise Failure(
+        f"does not answer as {' or '.join(it.owner for it in SERVER_LAYOUTS.values())} does"
+    )
 
 
 def drop_other_copies(catalog: Catalog) -> None:

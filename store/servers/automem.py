@@ -7,7 +7,8 @@ from urllib.parse import quote
 from .api import Api, Entry, Listing, incomplete, readable
 from .automem_records import OWN_KEY, association_of, fields_of, metadata_of, record_of, relation_of
 from .client import Failure
-from .records import Json, Record, Relation, fraction, listed, required, table, text, texts
+from .records import Record, Relation
+from .values import Json, fraction, listed, required, table, text, texts
 
 MAX_CHARACTERS = 2000
 # Longer content may be replaced by a summary as it is stored.

@@ -4,19 +4,8 @@ import json
 from contextlib import suppress
 
 from ..documents.links import LINK_TYPES
-from .records import (
-    Json,
-    Record,
-    Relation,
-    flag,
-    fraction,
-    required,
-    seconds,
-    strength,
-    table,
-    text,
-    texts,
-)
+from .records import Record, Relation
+from .values import Json, flag, fraction, required, seconds, strength, table, text, texts
 
 # Where in a memory's metadata memtui keeps the header keys that AutoMem has no field for.
 OWN_KEY = "memtui"

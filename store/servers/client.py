@@ -8,8 +8,8 @@ import time
 from typing import TYPE_CHECKING, Literal
 
 from ..locations import Offline
-from .records import Json, table, text
 from .urls import is_loopback
+from .values import Json, table, text
 
 if TYPE_CHECKING:
     import httpx2

@@ -16,7 +16,8 @@ from ..locations import Folder, Offline
 from ..opening import read_json, read_whole, write_cached, write_cached_json
 from ..refs import ref_of
 from .api import Entry, Listing
-from .records import Record, as_markdown, table, texts
+from .records import Record, as_markdown
+from .values import table, texts
 
 _IDS = ".ids.json"
 _PART = r"(?!node_modules\b|__pycache__\b)[^\s./\\:]{1,80}"

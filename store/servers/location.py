@@ -12,10 +12,9 @@ from zlib import crc32
 
 from ..config import Attachment
 from ..home import Home
-from ..layouts import Layout
+from ..layouts import SERVER_LAYOUTS, Layout
 from ..locations import Folder, Offline
 from ..opening import write_cached_json
-from . import KINDS
 from .status import Status, read_status
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ class Server(Folder):
         folder = os.path.join(home.servers, f"{name}-{mark:08x}")
         super().__init__(name, attachment._replace(path=folder, layout=Layout.name))
         self.url, self.attachment = attachment.path, attachment
-        self.layout = KINDS[attachment.layout]
+        self.layout = SERVER_LAYOUTS[attachment.layout]
         self._status: Status | None = None
 
     @property

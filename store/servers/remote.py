@@ -14,9 +14,10 @@ from ..refs import path_of, ref_of
 from .api import Api, Entry, Listing, api_of, incomplete, readable
 from .client import Client, Failure, Unanswered, Unreachable, load_library
 from .copy import Busy, Copy, links_in, rendered
-from .records import Malformed, Relation, from_markdown
+from .records import Relation, from_markdown
 from .starting import note_running, start_once
 from .status import Status
+from .values import Malformed
 
 if TYPE_CHECKING:
     from .location import Server

@@ -3,15 +3,14 @@
 from dataclasses import replace
 
 from ..catalog import Catalog
-from ..changes.kinds import Append, Change, Correct, Create, Labels, Patch, Replace, Tag, texts_of
-from ..changes.naming import slug
 from ..config import GatePolicy, label_keys
 from ..documents.document import Document
 from ..errors import Refused
 from ..gate.screening import find_sensitive
 from ..home import ALWAYS_LOADED
 from ..refs import HOME, location_of, without_suffix
-from .location import Server
+from .kinds import Append, Change, Correct, Create, Labels, Patch, Replace, Tag, texts_of
+from .naming import slug
 
 _NOT_WRITTEN = ("ref", "to", "others", "old", "remove")
 
@@ -53,7 +52,7 @@ def routed(catalog: Catalog, change: Change) -> Change:
             return replace(change, name=f"{HOME}:{name}") if strays else change
         place = places.get(policy.send_to) if isinstance(change, Create) else None
         # With no copy of the server, nothing can be planned for it, and the text must not be lost.
-        if isinstance(place, Server) and place.has_copy and not is_personal(policy, change):
+        if place and place.url and place.has_folder("") and not is_personal(policy, change):
             return replace(change, name=f"{place.name}:{change.name}")
     elif (
         isinstance(change, Append | Replace | Patch | Tag)

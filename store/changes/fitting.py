@@ -7,12 +7,12 @@ from ..documents.links import LINK_TYPES, WrittenLink, typed_links
 from ..errors import Refused
 from ..phrases import some
 from ..refs import location_of, path_of, stem_of
-from .api import api_of
-from .copy import is_stem, links_in, rendered
-from .records import from_markdown
+from ..servers.api import api_of
+from ..servers.copy import is_stem, links_in, rendered
+from ..servers.records import from_markdown
 
 if TYPE_CHECKING:
-    from ..changes.plan import Workspace
+    from .plan import Workspace
 
 
 def fit(workspace: "Workspace", ref: str, before: bytes | None) -> None:
