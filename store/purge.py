@@ -21,7 +21,7 @@ from .outcome import Outcome
 from .phrases import some
 from .refs import HOME, SIDE_LINKS, location_of, path_of, ref_of
 from .state import drop_unused_blobs, keep_blob, seen_data, set_seen
-from .sync.syncing import erase_copy
+from .sync.erasing import erase_copy
 from .writer import Writer
 
 # A shorter entry, such as "None.", stands in other memories by chance.

@@ -7,19 +7,19 @@ from typing import TypeVar
 
 from .catalog import Catalog
 from .changes.commit import Commit, Committer, HistoryReplaced
-from .changes.kinds import Append, Change, Copy, Forget, Patch, Replace, Tag, texts_of
+from .changes.kinds import Append, Change, Copy, Forget, Patch, Replace, Tag
 from .changes.plan import Plan, Workspace
 from .changes.planner import make_plan, resolved
 from .changes.reverting import plan_restore, plan_undo
 from .changes.routing import routed
 from .documents.document import Document
 from .errors import Conflict, Refused
+from .gate.holding import digest, pinned
 from .gate.judge import Judge, Verdict, blocking_reasons, identity, new_text
 from .gate.likeness import fingerprint, terms_of
-from .gate.secrets import Secret, new_secrets, prepare_for
+from .gate.refusals import prepare_scanner, secret_refusal
 from .history import History
 from .inbox.queue import Queue
-from .inbox.review import digest, pinned
 from .locations import Moved, Offline, Unconfirmed
 from .memory import find_memory
 from .outcome import Outcome, outcome_of
@@ -28,7 +28,6 @@ T = TypeVar("T")
 
 # How often a change is planned afresh while a program that takes no lock keeps changing the file.
 _ATTEMPTS = 100
-_WRITTEN_FIELDS = ("text", "new", "name", "description", "category", "tags", "add")
 
 
 class Writer:
@@ -50,7 +49,7 @@ class Writer:
                 raise Refused("An agent makes one change at a time.")
             if catalog.agent and (reasons := blocking_reasons(catalog.config.gate, changes[0])):
                 return Outcome("blocked", reasons=reasons)
-            self.prepare(changes)
+            self._prepare(changes)
             wanted = [resolved(catalog, change) for change in changes]
             if catalog.agent and catalog.config.has_servers:
                 wanted = [routed(catalog, wanted[0])]
@@ -66,12 +65,9 @@ class Writer:
         except (Refused, Conflict) as error:
             return outcome_of(error)
 
-    def prepare(self, changes: Sequence[Change]) -> None:
+    def _prepare(self, changes: Sequence[Change]) -> None:
         """Do the slow work that needs no lock."""
-        for change in changes:
-            for name, text in texts_of(change):
-                if name in _WRITTEN_FIELDS:
-                    prepare_for(text[: 1 << 20])
+        prepare_scanner(changes)
         plain = all(isinstance(it, Append | Replace | Patch | Forget | Tag) for it in changes)
         if self._catalog.agent or not plain:
             self._catalog.refresh()
@@ -182,36 +178,6 @@ class Writer:
             return self.attempt(work)
         except (Refused, Conflict) as error:
             return outcome_of(error)
-
-
-def secret_refusal(changes: Sequence[Change], plan: Plan) -> Outcome | None:
-    """The person's own writes are stopped only by a secret that they add."""
-    given: list[str] = []
-    for change in changes:
-        if isinstance(change, Replace | Patch):
-            edited = (step for step in plan.steps if step.ref == change.ref)
-            given += [line for step in edited for line in step.changed_lines[1]]
-        elif isinstance(change, Copy):
-            # A secret that is copied is new to the place where it lands.
-            given += [line for step in plan.steps for line in step.changed_lines[1]]
-        else:
-            given += [text for name, text in texts_of(change) if name in _WRITTEN_FIELDS]
-    if not given:
-        return None
-    sources = {change.ref for change in changes if isinstance(change, Copy)}
-    held = "".join(step.old_text for step in plan.steps if step.ref not in sources)
-    found = new_secrets(held, "\n".join(dict.fromkeys(given)))
-    return _refusal_for(found)
-
-
-def _refusal_for(found: list[Secret]) -> Outcome | None:
-    reasons = [f"This adds a secret ({kind})." for kind in dict.fromkeys(it.kind for it in found)]
-    return Outcome("blocked", reasons=reasons, overrulable=True) if reasons else None
-
-
-def secrets_added(plan: Plan) -> Outcome | None:
-    added = "\n".join(line for step in plan.steps for line in step.changed_lines[1])
-    return _refusal_for(new_secrets("".join(step.old_text for step in plan.steps), added))
 
 
 def forgotten_facts(changes: Sequence[Change], plan: Plan) -> list[tuple[str, str, str]]:

@@ -11,9 +11,10 @@ from ..changes.plan import Plan, Workspace
 from ..drafts import Draft, Drafts
 from ..erasure import Erasure, commit_and_erase
 from ..errors import Conflict, Refused
+from ..gate.refusals import secrets_added
 from ..outcome import Outcome, outcome_of
 from ..phrases import count, some
-from ..writer import Writer, secrets_added
+from ..writer import Writer
 from .erasing import erase_secrets
 from .findings import KINDS, Finding
 from .redaction import masked

@@ -11,7 +11,7 @@ from ..erasure import Erasure
 from ..phrases import some
 from ..search.words import content_terms
 from ..state import drop_unused_blobs, keep_blob
-from ..sync.syncing import erase_copy
+from ..sync.erasing import erase_copy
 from .redaction import DISTINCTIVE, REDACTED, held_in, redacted
 
 _VERSION_COLUMNS = (

@@ -29,12 +29,13 @@ from ..documents.entries import BULLET
 from ..errors import FAILURES, Conflict, NotFound, Refused
 from ..gate.judge import INJECTION
 from ..gate.likeness import Similar, terms_of
+from ..gate.refusals import secret_refusal
 from ..history import History
 from ..locations import Offline
 from ..outcome import Outcome, outcome_of
 from ..refs import folder_of, location_of
 from ..state import SYNC_CONFLICT
-from ..writer import Writer, forgotten_facts, secret_refusal
+from ..writer import Writer, forgotten_facts
 from .queue import Proposal, Queue
 from .review import Review, Reviewer
 

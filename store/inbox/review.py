@@ -1,6 +1,5 @@
 """What a proposal would do to the files as they are now."""
 
-import hashlib
 from dataclasses import dataclass, replace
 
 from ..catalog import Catalog
@@ -24,6 +23,7 @@ from ..documents.document import Document, version_of
 from ..documents.reconcile import reconcile
 from ..documents.threeway import merge
 from ..errors import Conflict, MemtuiError
+from ..gate.holding import digest
 from ..gate.likeness import Similar, facts_in, fingerprint, most_similar
 from ..history import History
 from ..memory import find_memory
@@ -89,16 +89,6 @@ def _sides_of(change: Take, plan: Plan | None) -> str:
     return "Approve takes the other machine's lines (+). Reject keeps this machine's (-)."
 
 
-def digest(change: Change, plan: Plan) -> str:
-    """Equal for as long as approving would do what the person was shown."""
-    # An append or a link is the same change whatever the memory holds or is called by now.
-    additive = isinstance(change, Append | Link)
-    steps = [] if additive else [(it.ref, it.before, it.after) for it in plan.steps]
-    return hashlib.sha256(
-        repr((kind_of(change) if additive else plan.kind, steps)).encode()
-    ).hexdigest()
-
-
 class Reviewer:
     def __init__(self, catalog: Catalog, queue: Queue, history: History) -> None:
         self._catalog, self._queue, self._history = catalog, queue, history
@@ -157,17 +147,3 @@ class Reviewer:
                 raise Conflict(f"The same lines of {ref} were changed after this was proposed.")
             return Replace(ref, merged.text, version_of(current.data)), True
         return change, not isinstance(change, Append | Link)
-
-
-def pinned(catalog: Catalog, change: Change, plan: Plan) -> Change:
-    """The change in a form that keeps its meaning while it waits."""
-    if isinstance(change, Create) and catalog.location_for(plan.ref).layout.catch_all:
-        # As a Create it would go stale with each new stamp, and with any other entry.
-        return Append(plan.ref, Document("", change.text.encode()).body, **change.labels)
-    if isinstance(change, Create):
-        return replace(change, ref=plan.ref)
-    if isinstance(change, Forget) and isinstance(change.entry, int):
-        return Forget(change.ref, catalog.read(change.ref).entries[change.entry - 1].text)
-    if isinstance(change, Forget | Patch | Replace):
-        return replace(change, version=None)
-    return change

@@ -6,8 +6,8 @@ from ..changes.kinds import Take
 from ..changes.plan import Plan, Step
 from ..documents.document import version_of
 from ..documents.reconcile import reconcile
+from ..gate.holding import digest
 from ..inbox.queue import Queue
-from ..inbox.review import digest
 from ..state import SYNC_AUTHOR, SYNC_CONFLICT
 
 

@@ -1,9 +1,13 @@
-"""What one sync leaves for the next. It holds no memory text."""
+"""What one sync leaves for the next, and the lock on it. It holds no memory text."""
 
 import json
 import os
+from collections.abc import Generator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import TypedDict
+
+from filelock import FileLock, Timeout
 
 from ..disk.durable import write_file
 from ..documents.document import version_of
@@ -64,3 +68,17 @@ def purge_mark(ref: str) -> str:
 
 def _path(home: Home) -> str:
     return os.path.join(home.sync, "ledger.json")
+
+
+@contextmanager
+def locked(home: Home, seconds: float) -> Generator[None]:
+    os.makedirs(home.sync, 0o700, exist_ok=True)
+    lock = FileLock(os.path.join(home.sync, "sync.lock"))
+    try:
+        lock.acquire(seconds)
+    except Timeout:
+        raise MemtuiError("Another sync of this home is still running.") from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -3,14 +3,8 @@
 Each step can be repeated. The write lock is held only for the merge, never over the network.
 """
 
-import os
-import shutil
-from collections.abc import Collection, Generator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
-
-from filelock import FileLock, Timeout
 
 from ..catalog import Catalog
 from ..changes.commit import Commit
@@ -26,9 +20,9 @@ from .conflicts import Conflicts
 from .files import LocalFiles, RemoteFiles, ref_at
 from .git import GitFailed
 from .incoming import Incoming, differing
-from .ledger import Base, Ledger, purge_mark
+from .ledger import Base, Ledger, locked
 from .outgoing import changes_to_send, secrets_in, wiped
-from .repository import Repository, repository_path
+from .repository import Repository
 
 WAIT_SECONDS = 60
 _ROUNDS = 10
@@ -98,7 +92,7 @@ class Sync:
         url = Ledger.load(catalog.home).url if remote is None else checked_url(remote)
         if not url:
             raise Refused("There is no remote yet. Set one with `memtui sync --remote URL`.")
-        with _locked(catalog, WAIT_SECONDS):
+        with locked(catalog.home, WAIT_SECONDS):
             ledger = Ledger.load(catalog.home)
             url = ledger.url if remote is None else url
             repository = Repository(catalog.home, url, choices.attended)
@@ -106,42 +100,6 @@ class Sync:
                 ledger.url, ledger.branch = url, repository.choose_branch()
                 ledger.save(catalog.home)
             return _Run(catalog, self._queue, self._writer, ledger, repository, choices).finish()
-
-
-@contextmanager
-def _locked(catalog: Catalog, seconds: float) -> Generator[None]:
-    os.makedirs(catalog.home.sync, 0o700, exist_ok=True)
-    lock = FileLock(os.path.join(catalog.home.sync, "sync.lock"))
-    try:
-        lock.acquire(seconds)
-    except Timeout:
-        raise MemtuiError("Another sync of this home is still running.") from None
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def erase_copy(catalog: Catalog, purged: Collection[str] = ()) -> list[str]:
-    """Delete this machine's copy of the remote's history. Returns what the person should know."""
-    home, path = catalog.home, repository_path(catalog.home)
-    if not os.path.isdir(home.sync):
-        return []
-    try:
-        with _locked(catalog, 0):
-            if os.path.isdir(path):
-                shutil.rmtree(path)
-            ledger = Ledger.load(home)
-            ledger.purged += map(purge_mark, purged)
-            ledger.problem = ""
-            ledger.save(home)
-    except FAILURES as error:
-        return [f"What was synced stays on the remote, and in {path}. {explain(error)}"]
-    return [
-        f"What was synced stays in the git history of {shown_url(ledger.url)} and on the other "
-        "machines, out of memtui's reach. The copy of that history here is deleted, "
-        "but the next sync fetches it again."
-    ] * bool(ledger.url)
 
 
 class _Run:
