@@ -1,4 +1,4 @@
-"""The person's own writes are stopped only by a secret that they add, and they may overrule that."""
+"""The person's own writes are stopped only by a secret that they add, until they overrule it."""
 
 from collections.abc import Sequence
 
