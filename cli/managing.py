@@ -94,7 +94,7 @@ def _last_sync(store: Store) -> dict[str, Any]:
 def status(call: Call) -> None:
     """Report health, counts, the gate's mode, the kind of search and the last sync."""
     if not call.args.short:
-        call.store.check_index()
+        call.store.check()
     health, home = call.store.health(), call.store.home.root
     meaning = call.store.meaning
     if not call.args.short:

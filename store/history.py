@@ -63,7 +63,7 @@ class Record(NamedTuple):
 
     @property
     def verb(self) -> str:
-        return _VERBS[self.kind]
+        return _VERBS.get(self.kind, self.kind)
 
     @property
     def summary(self) -> str:

@@ -1,6 +1,7 @@
 """Put a damaged state database aside, whole, and begin a new one with what is safe to keep."""
 
 import glob
+import json
 import os
 import sqlite3
 import tempfile
@@ -21,7 +22,7 @@ _REFUSALS = "FROM changes WHERE finished AND NOT undone AND id IN (SELECT change
 _KEPT = {
     "proposals": """SELECT id, time, author, ref, change, base, shown, text, fingerprint, terms,
         thread, repeats, category, caution, reasons, waiting, NULL FROM proposals NOT INDEXED
-        WHERE waiting AND json_valid(change) AND json_valid(reasons)""",
+        WHERE waiting AND decodes(change, reasons)""",
     # 2 marks a change that is kept only for what it refused.
     "changes": f"SELECT id, time, author, actor, kind, ref, detail, NULL, 0, 2 {_REFUSALS}",
     "declined": "SELECT * FROM declined",
@@ -35,7 +36,7 @@ def damaged_copies(home: Home) -> list[str]:
 def set_aside_if_damaged(home: Home, state: Database) -> bool:
     """Call with the write lock held. An error only raises the suspicion; a check decides."""
     if damaged := not _is_sound(state):
-        with closing(sqlite3.connect(state.path)) as old:
+        with closing(_connect(state)) as old:
             kept = {table: list(_readable(old, sql)) for table, sql in _KEPT.items()}
         folder = tempfile.mkdtemp(prefix=time.strftime(f"{_PREFIX}%Y-%m-%d-"), dir=home.state)
         state.move_to(folder)
@@ -45,6 +46,7 @@ def set_aside_if_damaged(home: Home, state: Database) -> bool:
                 for row in rows:
                     with suppress(sqlite3.IntegrityError):
                         connection.execute(f"INSERT INTO {table} VALUES ({marks(row)})", row)
+                connection.execute(f"DELETE FROM {table} WHERE {_mistyped(connection, table)}")
     with suppress(FileNotFoundError):
         os.unlink(home.suspect)
     return damaged
@@ -52,7 +54,7 @@ def set_aside_if_damaged(home: Home, state: Database) -> bool:
 
 def _is_sound(state: Database) -> bool:
     # A new connection, since an old one may hold pages from before the damage.
-    with closing(sqlite3.connect(state.path)) as found, closing(state.blank()) as blank:
+    with closing(_connect(state)) as found, closing(state.blank()) as blank:
         try:
             (version,) = found.execute("PRAGMA user_version").fetchone()
             if version not in (0, FORMAT):
@@ -66,6 +68,13 @@ def _is_sound(state: Database) -> bool:
             for table in {table for table, _ in _columns(blank)}:
                 for _ in found.execute(f"SELECT * FROM {table}"):
                     pass  # text that is not UTF-8 raises
+                if found.execute(
+                    f"SELECT 1 FROM {table} WHERE {_mistyped(blank, table)}"
+                ).fetchone():
+                    return False
+            undecodable = "SELECT 1 FROM proposals WHERE waiting AND NOT decodes(change, reasons)"
+            if found.execute(undecodable).fetchone():
+                return False
             lost = """SELECT 1 FROM (SELECT before AS it FROM steps UNION SELECT after FROM steps
                 UNION SELECT version FROM seen) WHERE it NOT IN (SELECT version FROM blobs)
                 AND it NOT NULL"""
@@ -78,6 +87,26 @@ def _is_sound(state: Database) -> bool:
             if is_damage(error):
                 return False
             raise
+
+
+def _connect(state: Database) -> sqlite3.Connection:
+    from .changes.kinds import UNDECODABLE, from_json
+
+    def decodes(change: Any, reasons: Any) -> bool:
+        try:
+            return bool(from_json(change)) and isinstance(json.loads(reasons), list)
+        except UNDECODABLE:
+            return False
+
+    connection = sqlite3.connect(state.path)
+    connection.create_function("decodes", 2, decodes)
+    return connection
+
+
+def _mistyped(schema: sqlite3.Connection, table: str) -> str:
+    """The condition for a row that holds a value of another type than its column's."""
+    columns = schema.execute("SELECT name, lower(type) FROM pragma_table_info(?)", [table])
+    return " OR ".join(f"typeof({name}) NOT IN ('{kind}', 'null')" for name, kind in columns)
 
 
 def _columns(connection: sqlite3.Connection) -> set[tuple[str, str]]:

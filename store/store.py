@@ -185,11 +185,15 @@ class Store(Catalog):
         self.discover()
         self.check_index_daily()
 
-    def check_index(self) -> None:
-        """Read the whole index. If it is damaged, the next query rebuilds it."""
+    def check(self) -> None:
+        """Read both databases whole. Damaged state is set aside, and a damaged index rebuilt."""
+        from .opening import touch
         from .search.soundness import check_index
 
         check_index(self.index)
+        with suppress(OSError):
+            touch(self.home.suspect)
+        self.writer.committer.recover()
 
     def check_index_daily(self) -> None:
         """For programs that stay, since the check takes seconds in a large home."""

@@ -169,6 +169,10 @@ def to_json(change: Change) -> str:
     return json.dumps({"kind": kind_of(change), **asdict(change)}, ensure_ascii=False)
 
 
+# What `from_json` raises for a text that `to_json` did not write.
+UNDECODABLE = (ValueError, KeyError, TypeError, AttributeError)
+
+
 def from_json(text: str) -> Change:
     values = json.loads(text)
     return _BY_KIND[values.pop("kind")](**values)

@@ -1,15 +1,16 @@
 """The proposals that wait, and the memory of what the person turned down."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from ..actor import PERSON
 from ..catalog import Catalog
-from ..changes.kinds import Append, Change, Create, from_json, kind_of, to_json
+from ..changes.kinds import UNDECODABLE, Append, Change, Create, from_json, kind_of, to_json
 from ..database import Database
-from ..errors import NotFound, Refused
+from ..errors import MemtuiError, NotFound, Refused
 from ..gate.likeness import (
     SIMILAR,
     adds_nothing,
@@ -54,11 +55,19 @@ class Proposal:
 
     @cached_property
     def change(self) -> Change:
-        return from_json(self.change_json)
+        return self._decoded(from_json, self.change_json)
 
     @property
     def reasons(self) -> list[str]:
-        return json.loads(self.reasons_json)
+        return self._decoded(json.loads, self.reasons_json)
+
+    def _decoded(self, decode: Callable[[str], Any], text: str) -> Any:
+        try:
+            return decode(text)
+        except UNDECODABLE:
+            raise MemtuiError(
+                f"Proposal {self.id} is damaged. `memtui status` sets it aside."
+            ) from None
 
     @property
     def adds_text(self) -> bool:

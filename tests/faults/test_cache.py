@@ -69,7 +69,7 @@ def test_the_check_is_not_due_again_on_the_same_day(home, store):
     assert not is_due(store.index)
     make_due(home)
     assert is_due(store.index)
-    store.refresh(), store.check_index()
+    store.refresh(), store.check()
     assert not is_due(store.index)
 
 
@@ -91,7 +91,7 @@ def test_a_sound_index_is_left_alone(store, put, home):
     for number, text in enumerate([b"\xef\xbb\xbfa\r\n", b"\xff", b"", b"a\0b", b"---\n[\n---\n"]):
         put(f"odd-{number}", text)
     store.refresh()
-    store.check_index()
+    store.check()
     assert not store.index.was_replaced()
 
 
@@ -105,7 +105,7 @@ def test_no_damage_to_the_index_outlasts_a_check(home, put, report):
         with Store.open(home) as store:
             store.refresh()
             if checked:
-                store.check_index(), store.refresh()
+                store.check(), store.refresh()
             store.watched = True
             return [sorted(store.find(word, narrow=True).refs) for word in words]
 
