@@ -48,6 +48,7 @@ class Servers:
     def __init__(self, catalog: "Catalog") -> None:
         self._catalog = catalog
         self._stop = threading.Event()
+        self._reporting = threading.Lock()
         self._no_wait_until = 0.0
 
     @property
@@ -92,8 +93,9 @@ class Servers:
             before = server.status[:2]
             with suppress(*FAILURES):
                 server.remote.pull()
-            if not self._stop.is_set() and server.status[:2] != before:
-                on_pull()
+            with self._reporting:
+                if not self._stop.is_set() and server.status[:2] != before:
+                    on_pull()
 
         def run() -> None:
             pulls: dict[Server, threading.Thread] = {}
@@ -108,7 +110,9 @@ class Servers:
         _start(run)
 
     def stop(self) -> None:
-        self._stop.set()
+        """A pull may go on, but `on_pull` has ended, so the databases can be closed."""
+        with self._reporting:
+            self._stop.set()
 
     def search(self, prompt: str) -> list[str]:
         """What the shared servers find, best first. A prompt waits for this, but for no pull."""

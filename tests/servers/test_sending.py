@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 from servers.fakes import acts_and_dies, hangs, loses_the_answer, says
@@ -180,6 +181,23 @@ def test_an_auto_store_in_doubt_is_queued_and_closes_itself(fake, attach, store,
     agent.follow_servers()
     eventually(lambda: not store.inbox.waiting())
     assert fake.texts() == [FACT]
+
+
+def test_closing_waits_for_the_thread_that_follows_servers(automem, attach, home):
+    """Closing a database that another thread is reading can end the process."""
+    attach(automem)
+    store, told, go_on = Store.open(home), threading.Event(), threading.Event()
+    server = store.locations["team"]
+    server.status = server.status._replace(state="offline", failures=1, asked=0)
+    store.follow_servers(lambda: (told.set(), go_on.wait(30)))
+    assert told.wait(30)
+    closing = threading.Thread(target=store.close)
+    closing.start()
+    closing.join(0.2)
+    waited = closing.is_alive()
+    go_on.set()
+    closing.join()
+    assert waited
 
 
 def test_detaching_confirms_nothing(automem, attach, store, agent):
