@@ -141,7 +141,8 @@ def _agentmemory(top: Json, now: float) -> Backup:
         # A title is mostly the start of the content, or of an earlier version's.
         older = texts(table(memory).get("supersedes"))
         inherited = any(titles.get(it, title) == title for it in older)
-        repeats = record.content.startswith(text(title).strip().rstrip(".…"))
+        start = " ".join(text(title).split()).rstrip(".…")
+        repeats = " ".join(record.content.split()).startswith(start)
         return record if inherited or repeats else record._replace(description=text(title))
 
     for number, relation in enumerate(_items(top, "relations"), 1):
@@ -154,6 +155,9 @@ def _agentmemory(top: Json, now: float) -> Backup:
         if added := backup.add(memory, number, titled if number <= len(memories) else _lesson):
             backup.expire(added, table(memory).get("forgetAfter"), now)
             own += agentmemory.relations_in(memory)
+    types = {text(table(it).get("type")).strip().lower()[:100] for it in memories}
+    if unknown := sorted(types - {"", *agentmemory.TYPES}):
+        backup.notes.append(f"Unknown types became Context: {some(unknown, 20)}.")
     # Both ends of a relation of any type list each other as related. That adds only what is new.
     joined = {frozenset(it[:2]) for it in [*backup.relations, *own] if it.type != "RELATES_TO"}
     joined |= {frozenset(it[:2]) for it in backup.relations}

@@ -8,7 +8,7 @@ from .records import Record, Relation
 from .values import Json, flag, required, seconds, strength, table, text, texts
 
 TITLE_LENGTH = 80
-_TYPES = {
+TYPES = {
     "architecture": "Decision",
     "pattern": "Pattern",
     "preference": "Preference",
@@ -16,7 +16,7 @@ _TYPES = {
     "bug": "Insight",
     "fact": "Context",
 }
-_SERVER_TYPES = {own: theirs for theirs, own in _TYPES.items()} | {"Style": "preference"}
+_SERVER_TYPES = {own: theirs for theirs, own in TYPES.items()} | {"Style": "preference"}
 # `supersedes` points from new to old, and EVOLVED_INTO the other way.
 _RELATIONS = {
     "supersedes": "EVOLVED_INTO",
@@ -38,7 +38,7 @@ def record_of(memory: object) -> Record:
     return Record(
         required(memory, "id"),
         required(memory, "content"),
-        type=_TYPES.get(text(fields.get("type")).strip().lower(), "Context"),
+        type=TYPES.get(text(fields.get("type")).strip().lower(), "Context"),
         tags=texts([*tags, *texts(fields.get("concepts"))]),
         sources=texts([fields.get("agentId")]),
         files=texts(fields.get("files")),

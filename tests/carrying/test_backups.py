@@ -120,6 +120,10 @@ def test_values_that_a_client_spelled_its_own_way(store, bring):
     ]
     (ref,) = bring(store, {"total": 2, "memories": memories}).imported.values()
     assert store.read(ref).type == "Habit"
+    memories = [{"id": "c", "title": "Glaze\xa0it", "content": "Glaze it twice", "type": "recipe"}]
+    report = bring(store, {"total": 1, "memories": memories})
+    assert report.outcome.reasons == ["Unknown types became Context: recipe."]
+    assert store.read(report.imported["c"]).description == "Glaze it twice"
 
 
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, backup])
