@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 
 from .errors import Refused
 
@@ -18,9 +19,19 @@ _AGENT_VARIABLES = {
 }
 
 
+def _is_terminal(stream: int) -> bool:
+    if sys.platform != "win32":
+        return os.isatty(stream)
+    try:
+        # There `isatty` holds for the null device too, which is what hosts give a command.
+        return bool(os.get_terminal_size(stream))
+    except OSError:
+        return False
+
+
 def shell_agent() -> str | None:
     """The agent whose shell this is. A terminal on any standard stream means a person."""
-    if any(os.isatty(stream) for stream in (0, 1, 2)):
+    if any(map(_is_terminal, (0, 1, 2))):
         return None
     for variable, agent in _AGENT_VARIABLES.items():
         if os.environ.get(variable):

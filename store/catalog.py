@@ -17,7 +17,7 @@ from .errors import FAILURES, NotFound, Refused
 from .home import Home
 from .locations import Location, open_locations
 from .phrases import some
-from .refs import HOME, SIDE_LINKS, location_of, name_key, path_of, ref_of, target_key
+from .refs import HOME, SIDE_LINKS, location_of, name_key, path_of, ref_of, spelling, target_key
 from .search.find import EVERYTHING, Finder, Found, Scope
 from .search.hits import Facets, Hit, count_facets, load_hits
 from .search.index import NAME_ENDING, Index, Progress
@@ -249,8 +249,9 @@ class Catalog:
         if address.lower() == "daily/today":
             return time.strftime("daily/%Y-%m-%d", time.localtime(self.clock()))
         for name, location in self.visible_locations.items():
-            if address.startswith(root := location.full_path("")):
-                return ref_of(name, address.removeprefix(root).replace(os.sep, "/"))
+            root = location.full_path("")
+            if os.path.normcase(address[: len(root)]) == os.path.normcase(root):
+                return ref_of(name, address[len(root) :].replace(os.sep, "/"))
         return ref_of(location_of(address), path_of(address))
 
     def resolve(self, address: str) -> str:
@@ -261,11 +262,11 @@ class Catalog:
         if self.exists(ref):
             if self.index_rows("SELECT 1 FROM memories WHERE ref = ?", [ref]):
                 return ref
-            # Where case is ignored, a second ref for one file would split its history.
+            # Accents can be spelled two ways, and a second ref would split the file's history.
             return ref_of(location_of(ref), self.location_for(ref).spelled(path_of(ref)))
         self.refresh()
         candidates = self.named(target_key(ref), endings=True)
-        matches = [it for it, _ in candidates if it.casefold() == ref.casefold()]
+        matches = [it for it, _ in candidates if spelling(it) == spelling(ref)]
         if not matches:
             in_home = address.strip().startswith(f"{HOME}:") and ":" not in ref
             prefix, colon, name = (f"{HOME}:{ref}" if in_home else ref).partition(":")

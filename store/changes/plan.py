@@ -121,6 +121,8 @@ class Workspace:
 
     def put(self, ref: str, content: str | bytes | None) -> None:
         previous, key = self.data(ref), name_key(stem_of(ref))
+        if previous is None and content is not None:
+            self.catalog.location_for(ref).check_spelling(path_of(ref))
         if previous is None and key not in self._new_names:
             self._new_names.add(key)
             if self._undo_log is not None:

@@ -5,16 +5,32 @@ import glob
 import os
 import sys
 import tempfile
+import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 _PREFIX, _SUFFIX = ".memtui-", ".tmp"
+_IN_USE_SECONDS = 2
 
 
 def write_file(path: str, data: bytes) -> None:
     """Replace a file that only memtui writes."""
     with ExitStack() as stack:
-        os.replace(synced_copy(stack, path, data), path)
+        temporary = synced_copy(stack, path, data)
+        once_closed(lambda: os.replace(temporary, path))
     sync_folder(os.path.dirname(path))
+
+
+def once_closed(attempt: Callable[[], None]) -> None:
+    """Windows refuses while any program has the file open, as a reader or a virus scanner may."""
+    deadline = time.monotonic() + _IN_USE_SECONDS
+    while True:
+        try:
+            return attempt()
+        except PermissionError:
+            if sys.platform != "win32" or time.monotonic() > deadline:
+                raise
+        time.sleep(0.01)
 
 
 def synced_copy(stack: ExitStack, path: str, data: bytes) -> str:

@@ -1,6 +1,5 @@
 """memtui's own export as a source: the same bytes at the same paths, wherever those are free."""
 
-import os
 from base64 import b64decode
 from contextlib import suppress
 from typing import NamedTuple
@@ -122,6 +121,8 @@ class _Planner:
         # Where each exported memory is, and the files that this import writes whole.
         self._refs: dict[str, str] = {}
         self._written: dict[str, Document] = {}
+        # Where case is ignored, how each folder that the import uses is spelled.
+        self._folders: dict[str, str] = {}
         # Twins within the export are both kept, so only a memory from elsewhere makes one a repeat.
         own = {self._place_of(it.document.ref) for it in files.values()}
         self._holders = {
@@ -129,8 +130,6 @@ class _Planner:
         }
         self._own = own
         self._paths: dict[str, bool] = {}
-        root, swapped = batch.target.address, batch.target.address.swapcase()
-        self._ignores_case = root != swapped and os.path.exists(swapped)
 
     def run(self, links: list[SideLink]) -> None:
         batch = self._batch
@@ -145,9 +144,17 @@ class _Planner:
     def _place_of(self, ref: str) -> str:
         """Another location's memories get a folder of its name."""
         location, into = location_of(ref), self._batch.into
-        return ref_of(
-            into, path_of(ref) if location in (HOME, into) else f"{location}/{path_of(ref)}"
-        )
+        path = path_of(ref) if location in (HOME, into) else f"{location}/{path_of(ref)}"
+        return ref_of(into, self._spelled(path) if self._batch.target.holds(path) else path)
+
+    def _spelled(self, path: str) -> str:
+        if not self._batch.target.ignores_case:
+            return path
+        *folders, name = self._batch.target.spelled(path).split("/")
+        prefix = ""
+        for part in folders:
+            prefix = self._folders.setdefault(spelling(prefix + part), prefix + part) + "/"
+        return prefix + name
 
     def _add(self, file: _File) -> str:
         batch, workspace, source = self._batch, self._workspace, file.document
@@ -191,7 +198,7 @@ class _Planner:
                 raise Refused(f"It needs the folder {folder}, which is a file.")
 
     def _path_key(self, path: str) -> str:
-        return spelling(path) if self._ignores_case else path
+        return spelling(path) if self._batch.target.ignores_case else path
 
     def _is_blocked(self, path: str) -> bool:
         """By a folder, or by a file of this import."""

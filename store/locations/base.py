@@ -75,8 +75,15 @@ class Location(Protocol):
 
     def has_folder(self, path: str) -> bool: ...
 
+    @property
+    def ignores_case(self) -> bool: ...
+
     def spelled(self, path: str) -> str:
         """The path as it is stored, where the file system takes other spellings for it."""
+        ...
+
+    def check_spelling(self, path: str) -> None:
+        """Refuse a new path that would reach a file or a folder which is spelled otherwise."""
         ...
 
     def is_alias(self, path: str) -> bool:

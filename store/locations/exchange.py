@@ -1,6 +1,5 @@
 """Make two paths trade their files in one step. Python has no call for it."""
 
-import ctypes
 import os
 import sys
 from collections.abc import Callable
@@ -11,7 +10,11 @@ _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 @cache
 def _renameat2() -> Callable[..., int] | None:
-    return getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    if sys.platform != "linux":
+        return None
+    import ctypes
+
+    return getattr(ctypes.CDLL(None), "renameat2", None)
 
 
 def exchange(path: str, new: str) -> bool:

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cached_property
 from zlib import crc32
 
 from ..config import Attachment
@@ -36,12 +37,16 @@ def _stamp(path: str, status: os.stat_result) -> int:
     return hash(facts) & STAMP_MASK
 
 
+def _is_settled(changed: int) -> bool:
+    """What changed in the current clock tick can change again and keep its time."""
+    tick = 0.05 if changed % 10_000_000 else 2.0
+    return abs(time.time() - changed / 1e9) >= tick
+
+
 def _settled_stamp(path: str, status: os.stat_result) -> int:
-    """A file changed in the current clock tick can change again and keep its stamp."""
     # Windows gives the time of creation in place of the change time.
     changed = status.st_mtime_ns if sys.platform == "win32" else status.st_ctime_ns
-    tick = 0.05 if changed % 10_000_000 else 2.0
-    return UNSETTLED if abs(time.time() - changed / 1e9) < tick else _stamp(path, status)
+    return _stamp(path, status) if _is_settled(changed) else UNSETTLED
 
 
 @contextmanager
@@ -73,6 +78,8 @@ class Folder:
         self.reviewed = attachment.review
         self.project = attachment.project
         self.skipped: list[str] = []
+        # The names in a folder, and its modification time when they were listed.
+        self._listed: dict[str, tuple[int, set[str]]] = {}
 
     def check(self) -> None:
         try:
@@ -145,16 +152,37 @@ class Folder:
     def has_folder(self, path: str) -> bool:
         return os.path.isdir(self.full_path(path))
 
+    @cached_property
+    def ignores_case(self) -> bool:
+        above, name = os.path.split(root := os.path.realpath(self.address))
+        other = os.path.join(above, name.swapcase())
+        return other != root and os.path.isdir(other) and os.path.samefile(root, other)
+
     def spelled(self, path: str) -> str:
         folder, slash, name = path.rpartition("/")
         prefix = self.spelled(folder) + slash if folder else slash
         others = {name.swapcase(), normalized("NFC", name), normalized("NFD", name)} - {name}
         # Listing a folder is slow, and needless unless another spelling reaches a file too.
         if any(os.path.lexists(self.full_path(prefix + other)) for other in others):
-            names = os.listdir(self.full_path(prefix))
+            names = self._names_in(prefix)
             if name not in names and os.path.lexists(self.full_path(prefix + name)):
                 name = next((it for it in names if spelling(it) == spelling(name)), name)
         return prefix + name
+
+    def check_spelling(self, path: str) -> None:
+        if self.ignores_case and (stored := self.spelled(path)) != path:
+            raise Refused(
+                f"This file system takes {path} for {stored}. Give that another name first."
+            )
+
+    def _names_in(self, folder: str) -> set[str]:
+        try:
+            changed = os.stat(full := self.full_path(folder)).st_mtime_ns
+            if self._listed.get(folder, (None,))[0] != changed:
+                self._listed[folder] = (changed * _is_settled(changed), set(os.listdir(full)))
+        except OSError:
+            return set()
+        return self._listed[folder][1]
 
     def is_alias(self, path: str) -> bool:
         return os.path.islink(self.full_path(path))
@@ -164,6 +192,9 @@ class Folder:
             self.full_path(path)
         ):
             time.sleep(0.002)
+        # A file has one ref. Some file systems store accents in a form of their own.
+        if stored and self.ignores_case and (spelled := self.spelled(path)) != path:
+            return stored if normalized("NFC", spelled) == normalized("NFC", path) else None
         return stored
 
     def _read(self, path: str) -> Stored | None:
@@ -201,6 +232,8 @@ class Folder:
         from .swap import swap_file
 
         self.check()
+        if before is None:
+            self.check_spelling(path)
         full = self.full_path(path)
         if after is None and os.path.islink(full):
             raise Refused(f"{full} is a symlink to {os.readlink(full)}; remove the link itself.")

@@ -8,14 +8,13 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
-from ..disk.durable import remove_file, sync_folder, synced_copy, temporary_beside
+from ..disk.durable import once_closed, remove_file, sync_folder, synced_copy, temporary_beside
 from ..errors import Refused
 from .base import Moved
 from .exchange import exchange
 
 _PUT_BACK_TRIES = 50
 _LINGER_SECONDS = 0.25
-_IN_USE_SECONDS = 2
 
 
 def swap_file(path: str, before: bytes | None, after: bytes | None) -> None:
@@ -64,7 +63,6 @@ def _displace(stack: ExitStack, path: str, temporary: str | None) -> str | None:
         if temporary and exchange(path, temporary):
             return temporary
         if temporary:
-            os.stat(path)
             _once_closed(os.replace, temporary, path)
         elif sys.platform == "win32":
             _once_closed(os.unlink, path)
@@ -79,19 +77,15 @@ def _displace(stack: ExitStack, path: str, temporary: str | None) -> str | None:
 
 
 def _once_closed(act: Callable[..., None], *paths: str) -> None:
-    """Windows refuses while any program has the file open, as a reader or a virus scanner may."""
-    deadline = time.monotonic() + _IN_USE_SECONDS
-    seen = os.stat(paths[-1]) if sys.platform == "win32" else None
-    while True:
-        try:
-            return act(*paths)
-        except PermissionError:
-            if not seen or time.monotonic() > deadline:
-                raise
-        time.sleep(0.01)
+    seen = os.stat(paths[-1])
+
+    def attempt() -> None:
         now = os.stat(paths[-1])
         if (now.st_size, now.st_mtime_ns) != (seen.st_size, seen.st_mtime_ns):
-            raise Moved  # that program was writing
+            raise Moved  # the program that has it open is writing
+        act(*paths)
+
+    once_closed(attempt)
 
 
 def _wait_for_writers(descriptor: int) -> None:

@@ -58,7 +58,7 @@ def watch_writes(store, seen):
         (store.inbox, "supplant"): lambda number, _: [str(number)],
         (store.outside, "keep"): lambda changes, *_: [it.key for it in changes],
         (store.outside, "revert"): lambda changes, *_: [it.key for it in changes],
-        (store.cleanup, "fix"): lambda choices: [it.key for it, _ in choices],
+        (store.cleanup, "fix"): lambda choices, *_: [it.key for it, _ in choices],
         (store.cleanup, "dismiss"): lambda findings: [it.key for it in findings],
     }
 

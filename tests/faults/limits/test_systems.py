@@ -1,6 +1,7 @@
 """The code for Windows and macOS, switched on here. It is no stand-in for a run on them."""
 
 import errno
+import json
 import os
 import stat
 import subprocess
@@ -8,11 +9,15 @@ import sys
 from importlib import import_module
 
 import pytest
+from faults.limits.ignoring_case import ignore_case
 
+from memtui.store import Refused
+from memtui.store.actor import shell_agent
 from memtui.store.changes.kinds import Append, Create, Forget, Rename, Replace
 from memtui.store.locations import exchange, swap
 
-_KNOWING = "catalog database editing opening locations.exchange locations.folder locations.swap"
+_KNOWING = """actor catalog database editing opening disk.durable
+    locations.exchange locations.folder locations.swap"""
 
 
 @pytest.fixture
@@ -47,6 +52,11 @@ def windows(pretend, monkeypatch):
         monkeypatch.setattr(os, name, strict(getattr(os, name)))
 
 
+@pytest.fixture
+def case_ignored(monkeypatch, tmp_path):
+    ignore_case(monkeypatch, tmp_path)
+
+
 def everyday(store, home, put):
     assert store.write(Create("- one", "a")).status == "stored"
     for change in (Append("a", "- two"), Rename("a", "b"), Forget("b")):
@@ -60,12 +70,12 @@ def everyday(store, home, put):
     assert store.read("b").body.split() == ["-", "one", "-", "two"]
 
 
-def test_everyday_work_on_macos(pretend, store, home, put):
+def test_everyday_work_on_macos(pretend, case_ignored, store, home, put):
     pretend("darwin")
     everyday(store, home, put)
 
 
-def test_everyday_work_on_windows(windows, store, home, put):
+def test_everyday_work_on_windows(windows, case_ignored, store, home, put):
     everyday(store, home, put)
 
 
@@ -117,13 +127,70 @@ def test_a_drive_that_cannot_sync_a_folder(store, monkeypatch):
     assert store.write(Create("A fact")).status == "stored"
 
 
-def test_one_file_has_one_ref_whether_or_not_case_is_ignored(store, put):
-    put("topics/auth", "- one\n"), put("profile", "- Likes tea\n")
+@pytest.mark.parametrize("ignored", [False, True])
+def test_one_file_has_one_ref_whether_or_not_case_is_ignored(request, store, put, ignored):
+    if ignored:
+        request.getfixturevalue("case_ignored")
+    put("topics/auth", "- one\n"), put("profile", "- Likes tea\n"), put("Cafe\u0301", "- one\n")
+    assert store.write(Append("caf\xe9", "- two")).ref == "Cafe\u0301"
     assert store.write(Append("Topics/AUTH", "- two")).ref == "topics/auth"
     assert store.write(Create("More", "TOPICS/more")).ref == "topics/more"
     too_long = Replace("PROFILE", "word " * 301, store.read("profile").version)
     assert "limit is 300" in store.write(too_long).reasons[0]
-    assert sorted(store.find("").refs) == ["profile", "topics/auth", "topics/more"]
+    assert sorted(store.find("").refs) == ["Cafe\u0301", "profile", "topics/auth", "topics/more"]
+
+
+def test_a_name_that_differs_only_in_case_overwrites_nothing(case_ignored, store, put, home):
+    put("dana", "- old\n")
+    store.write(Forget("dana"))
+    put("Dana", "- new\n"), put("Identity", "- mine\n")
+    for outcome in (
+        store.restore("dana"),
+        store.write(Rename("Identity", "identity")),
+        store.write(Append("identity", "- more")),
+    ):
+        assert "This file system takes" in outcome.reasons[0]
+    files = {it.name: it.read_text() for it in (home / "memories").iterdir()}
+    assert files == {"Dana.md": "- new\n", "Identity.md": "- mine\n"}
+    assert sorted(store.find("").refs) == ["Dana", "Identity"]
+
+
+def test_another_program_changes_only_the_case_of_a_name(case_ignored, store, put):
+    path = put("auth", "- one\n")
+    store.refresh()
+    path.rename(path.with_name("aside")).rename(path.with_name("Auth.md"))
+    (change,) = store.outside.waiting()
+    assert (change.kind, change.origin, change.ref) == ("renamed", "auth", "Auth")
+    with pytest.raises(Refused, match="This file system takes"):
+        store.outside.revert([change])
+    assert (store.find("").refs, path.read_text()) == (["Auth"], "- one\n")
+
+
+def test_an_export_from_where_case_counts(case_ignored, store, put, tmp_path):
+    put("topics/a", "here")
+    lines = [{"kind": "memory", "ref": it, "text": it} for it in ("z/b", "Z/B", "TOPICS/A")]
+    lines = [{"format": "memtui", "version": 1}, *lines, {"kind": "end"}]
+    (tmp_path / "export").write_text("\n".join(map(json.dumps, lines)))
+    store.importer(str(tmp_path / "export")).run()
+    texts = {ref: store.read(ref).text for ref in store.find("").refs}
+    assert texts == {"topics/a": "here", "topics/a-2": "TOPICS/A", "z/b": "z/b", "z/b-2": "Z/B"}
+    assert store.outside.waiting() == []
+
+
+def test_the_null_device_is_no_person_on_windows(pretend, monkeypatch):
+    pretend("win32")
+    monkeypatch.setattr(os, "isatty", lambda _: True)
+    monkeypatch.setattr(os, "get_terminal_size", lambda _: os.fstat(-1))
+    monkeypatch.setenv("CLAUDECODE", "1")
+    assert shell_agent() == "claude"
+
+
+def test_windows_waits_to_replace_settings_that_are_being_read(windows, store, home, monkeypatch):
+    store.settings.set("gate.mode", "off")
+    with open(home / "config.toml") as reader:
+        monkeypatch.setattr(swap.time, "sleep", lambda _: reader.close())
+        store.settings.set("gate.mode", "propose")
+    assert "propose" in (home / "config.toml").read_text()
 
 
 def test_no_file_is_read_or_written_in_the_systems_own_encoding(home):
