@@ -27,6 +27,11 @@ _KEPT = {
     "changes": f"SELECT id, time, author, actor, kind, ref, detail, NULL, 0, 2 {_REFUSALS}",
     "declined": "SELECT * FROM declined",
 }
+_MISFITS = {
+    "INTEGER": "'text', 'blob'",
+    "REAL": "'text', 'blob'",
+    "TEXT": "'integer', 'real', 'blob'",
+}
 
 
 def damaged_copies(home: Home) -> list[str]:
@@ -105,8 +110,9 @@ def _connect(state: Database) -> sqlite3.Connection:
 
 def _mistyped(schema: sqlite3.Connection, table: str) -> str:
     """The condition for a row that holds a value of another type than its column's."""
-    columns = schema.execute("SELECT name, lower(type) FROM pragma_table_info(?)", [table])
-    return " OR ".join(f"typeof({name}) NOT IN ('{kind}', 'null')" for name, kind in columns)
+    columns = schema.execute("SELECT name, type FROM pragma_table_info(?)", [table])
+    wrong = (f"typeof({name}) IN ({_MISFITS.get(kind, '')})" for name, kind in columns)
+    return " OR ".join(wrong)
 
 
 def _columns(connection: sqlite3.Connection) -> set[tuple[str, str]]:

@@ -179,6 +179,8 @@ class Stage:
         shutil.copytree(self.live, self._saved)
         self.absent = self.observe(scenes)
         self.play(scenes)
+        with Store.open(self.home) as store:
+            store.check()  # nothing that memtui writes may pass for damage
         self.whole = self.observe(scenes)
         for scene in scenes:
             assert self.whole[scene.name] != self.absent[scene.name]

@@ -37,7 +37,13 @@ def test_a_home_of_format_1_opens_whole(home, facts):
     assert all(facts.values())
     assert facts_of(home) == facts
     with opened(home) as store:
+        store.check()
         assert store.health().problems == []
+
+
+def test_status_leaves_a_sound_state_alone(home, facts, memtui):
+    assert memtui("status").stdout.startswith("healthy")
+    assert len(json.loads(memtui("history", "--json").stdout)) == len(facts["history"])
 
 
 def test_state_that_is_no_database_is_set_aside(home, state):
