@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from .outside.decisions import OutsideChanges
     from .recall import Recall
     from .servers.servers import Servers
-    from .settings import Settings
+    from .settings.settings import Settings
     from .sync.syncing import Sync
     from .watch import Watcher
     from .writer import Writer
@@ -278,6 +278,6 @@ class Store(Catalog):
 
     @cached_property
     def settings(self) -> "Settings":
-        from .settings import Settings
+        from .settings.settings import Settings
 
         return Settings(self, self.writer.committer)

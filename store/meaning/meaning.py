@@ -14,7 +14,7 @@ from ..search.query import parse_query, without_filters
 from .installed import NEEDS_EXTRA, Model, has_extra, install_model, installed_model
 
 if TYPE_CHECKING:
-    from ..settings import Settings
+    from ..settings.settings import Settings
     from .pairs import Pair
     from .ranking import Near
     from .vectors import Vectors

@@ -4,6 +4,8 @@ from collections.abc import Generator
 from contextlib import contextmanager
 
 from ..catalog import Catalog
+from ..changes.commit import Commit, Committer
+from ..changes.plan import Plan, Workspace
 from ..config import Config
 from ..documents.header_edit import with_link_targets
 from ..documents.links import WrittenLink, mentions, typed_links
@@ -11,8 +13,6 @@ from ..documents.side_links import SideLink, read_side_links, with_side_links_ch
 from ..errors import Refused
 from ..outside.tracker import forget_location
 from ..refs import HOME, SIDE_LINKS
-from .commit import Commit, Committer
-from .plan import Plan, Workspace
 
 _RECORDED_REFS = (
     ("changes", "ref"),

@@ -1,16 +1,14 @@
-"""Recognise a server, and take its first copy before it is attached."""
+"""Tell from its answers what kind of server is at a URL."""
 
 import os
-import shutil
-from contextlib import closing, suppress
+from contextlib import closing
 
-from ..catalog import Catalog
 from ..config import Attachment, Config
 from ..errors import Refused
 from ..layouts import SERVER_LAYOUTS
-from .api import api_of
-from .client import Client, Failure, Unanswered, Unreachable, token_for
-from .urls import checked_url
+from ..servers.api import api_of
+from ..servers.client import Client, Failure, Unanswered, Unreachable, token_for
+from ..servers.urls import checked_url
 
 _SECONDS = 5
 
@@ -61,12 +59,3 @@ def _recognise(url: str, variable: str) -> str:
     raise Failure(
         f"does not answer as {' or '.join(it.owner for it in SERVER_LAYOUTS.values())} does"
     )
-
-
-def drop_other_copies(catalog: Catalog) -> None:
-    """Delete what the cache holds of servers that are not attached."""
-    kept = tuple(it.address for it in catalog.locations.values() if it.url)
-    with suppress(OSError):
-        for entry in list(os.scandir(catalog.home.servers)):
-            if not entry.path.startswith(kept):
-                shutil.rmtree(entry.path) if entry.is_dir() else os.unlink(entry.path)

@@ -1,0 +1,1 @@
+"""Change `config.toml`: settings, and the locations that are attached."""
