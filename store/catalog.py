@@ -11,7 +11,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .actor import PERSON
-from .config import Config, load_config, read_config_bytes
+from .config import Config
+from .config.parsing import load_config, read_config_bytes
 from .database import Damaged, Database, OtherFormat, is_damage, is_disk_failure
 from .errors import FAILURES, NotFound, Refused
 from .home import Home

@@ -7,8 +7,8 @@ import threading
 import time
 from typing import TYPE_CHECKING, Literal
 
+from ..config.urls import is_loopback
 from ..locations import Offline
-from .urls import is_loopback
 from .values import Json, table, text
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import threading
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from .urls import is_loopback
+from ..config.urls import is_loopback
 
 if TYPE_CHECKING:
     from .location import Server

@@ -12,7 +12,7 @@ import tomlkit
 from ..catalog import Catalog
 from ..changes.commit import Committer
 from ..changes.naming import slug
-from ..config import check_location_name
+from ..config.parsing import check_location_name
 from ..discovery import holds_a_repository, new_folders, overlap, sighting_of
 from ..errors import NotFound, Refused
 from ..layouts import LAYOUTS, Layout

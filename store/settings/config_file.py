@@ -9,7 +9,8 @@ from tomlkit.items import Comment, InlineTable, Table
 
 from ..catalog import Catalog
 from ..changes.commit import Committer
-from ..config import Attachment, load_config, read_config_bytes
+from ..config import Attachment
+from ..config.parsing import load_config, read_config_bytes
 from ..disk.durable import write_file
 from .renaming import following_rename
 

@@ -4,11 +4,11 @@ import os
 from contextlib import closing
 
 from ..config import Attachment, Config
+from ..config.urls import checked_url
 from ..errors import Refused
 from ..layouts import SERVER_LAYOUTS
 from ..servers.api import api_of
 from ..servers.client import Client, Failure, Unanswered, Unreachable, token_for
-from ..servers.urls import checked_url
 
 _SECONDS = 5
 

@@ -5,11 +5,8 @@ from typing import Any, cast
 
 import tomlkit
 
-from ..config import (
-    ConfigError,
-    Project,
-    parse_config,
-)
+from ..config import ConfigError, Project
+from ..config.parsing import parse_config
 from ..errors import NotFound
 from .attaching import Attaching
 

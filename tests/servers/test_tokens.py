@@ -8,7 +8,7 @@ import pytest
 from servers.fakes import AutoMem, says
 
 from memtui.store.changes.kinds import Create
-from memtui.store.config import parse_config
+from memtui.store.config.parsing import parse_config
 from memtui.store.errors import MemtuiError
 from memtui.store.servers import client
 

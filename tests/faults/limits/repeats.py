@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from memtui.store import MemtuiError, Store
 from memtui.store.cleanup.indexes import _named_in
-from memtui.store.config import load_config
+from memtui.store.config.parsing import load_config
 from memtui.store.documents.document import Document
 from memtui.store.documents.entries import comparable, is_template, with_entry
 from memtui.store.documents.header_edit import with_values

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from memtui.agents.hooks import answer, read_event
 from memtui.store import MemtuiError
-from memtui.store.config import Config, ConfigError, parse_config
+from memtui.store.config import Config, ConfigError
+from memtui.store.config.parsing import parse_config
 
 EXAMPLES = 5000 if STRESS else 40
 _PIECES = [*repeats.UNITS, *repeats.LEADS, "]]", "]", "}", ")", "-->", "\r", "\0", "\ufeff", "&a "]
