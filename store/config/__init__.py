@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from ..errors import MemtuiError
 from ..layouts import SERVER_LAYOUTS
-from ..refs import HOME as HOME
 
 MODES = {
     "safe-auto": "Plain technical notes are stored at once. The rest waits for you.",
