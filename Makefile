@@ -27,7 +27,7 @@ test: .venv/.dev
 
 # The long forms of the fault tests, which print the figures in docs/reliability.md.
 stress: .venv/.dev
-	MEMTUI_TEST_STRESS=1 $(BIN)/pytest -q tests/faults
+	MEMTUI_TEST_STRESS=1 $(BIN)/pytest -q -n auto tests/faults
 
 # The real hosts, against a scripted model on this machine.
 test-hosts: .venv/.dev .hosts/.installed

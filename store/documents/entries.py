@@ -142,6 +142,7 @@ def without_entry(text: str, entry: Entry) -> str:
     elif body.separators:
         first = body.separators[-1]
         if not lines[-1].endswith(("\n", "\r")) and first > body.first:
+            last = len(lines)  # blanks after the entry would run into the line before it
             lines[first - 1] = bare(lines[first - 1])
     return body.bom + "".join(lines[:first] + lines[last:])
 

@@ -8,13 +8,14 @@ import yaml
 from frontmatter.default_handlers import YAMLHandler
 
 from ..errors import Refused
-from .header import Field, Header, Value, read_header, without_comment
+from .header import FREE_TEXT_KEYS, Field, Header, Value, read_header, without_comment
 from .lines import bare, line_end_of, split_lines
 
 # YAML reads `project:shop` as plain text even in a list, though its emitter would quote it.
 _PREFIXED = re.compile(r"[A-Za-z][\w./-]*+(?::\w[\w./-]*+)+")
 # Words that YAML can only read as text. Its emitter takes a tenth of a write to say the same.
 _PLAIN = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)\Z)[A-Za-z](?: ?[A-Za-z0-9./-])*+")
+_QUOTED_THEN_COMMENT = re.compile(r"""('(?:[^']|'')*+'|"(?:[^"\\]|\\.)*+")[ \t]+#[^\r\n]*""")
 
 
 def inline(value: object) -> str:
@@ -49,7 +50,9 @@ def with_value(text: str, key: str, value: object) -> str:
     if field := header.fields.get(key):
         start, end = _value_span(text, key, field)
         space = "" if text[start - 1] in " \t" else " "
-        return _checked(text, key, text[:start] + space + inline(value) + text[end:])
+        # In free text it takes two spaces to set a comment off.
+        gap = " " * (key in FREE_TEXT_KEYS and text.startswith((" #", "\t#"), end))
+        return _checked(text, key, text[:start] + space + inline(value) + gap + text[end:])
     line = f"{key}: {inline(value)}{line_end}"
     if header.present:
         return _checked(text, key, text[: header.closing] + line + text[header.closing :])
@@ -152,6 +155,8 @@ def _by_hand(key: str) -> Refused:
 def _value_span(text: str, key: str, field: Field) -> tuple[int, int]:
     """Where the value stands, without the comment and line end after it."""
     source = text[field.value_start : field.end]
+    if quoted := _QUOTED_THEN_COMMENT.fullmatch(bare(source)):
+        return field.value_start, field.value_start + quoted.end(1)
     if len(split_lines(source)) > 1 or (source[:1] in "\"'" and source.rstrip()[-1:] in "\"'"):
         return field.value_start, field.value_start + len(bare(source))
     value = without_comment(key, bare(source))

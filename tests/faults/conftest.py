@@ -5,12 +5,14 @@ pytest.register_assert_rewrite("faults.scenes")
 
 
 @pytest.fixture
-def report(capsys):
-    """Print a figure, in the long form only."""
+def report(record_property):
+    """Note a figure. The long forms print them all at the end."""
+    return lambda text: record_property("figure", text)
 
-    def show(text):
-        if STRESS:
-            with capsys.disabled():
-                print(f"\n{text}")
 
-    return show
+def pytest_terminal_summary(terminalreporter):
+    if STRESS:
+        terminalreporter.section("figures")
+        for test in sorted(terminalreporter.getreports("passed"), key=lambda it: it.nodeid):
+            for _, text in test.user_properties:
+                terminalreporter.line(text)
