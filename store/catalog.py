@@ -21,8 +21,9 @@ from .phrases import some
 from .refs import HOME, SIDE_LINKS, location_of, name_key, path_of, ref_of, spelling, target_key
 from .search.find import EVERYTHING, Finder, Found, Scope
 from .search.hits import Facets, Hit, count_facets, load_hits
-from .search.index import NAME_ENDING, Index, Progress
+from .search.index import Index
 from .search.query import parse_query
+from .search.schema import NAME_ENDING, Progress
 from .state import open_state
 
 if TYPE_CHECKING:

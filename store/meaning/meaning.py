@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from ..catalog import Catalog
 from ..errors import MemtuiError, Refused
 from ..search.find import RESCORED, Found, Scope
-from ..search.index import Progress
 from ..search.query import parse_query, without_filters
+from ..search.schema import Progress
 from .installed import NEEDS_EXTRA, Model, has_extra, install_model, installed_model
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from ..documents.side_links import read_side_links
 from ..locations import Location, Stored
 from ..memory import Memory
 from ..refs import SIDE_LINKS, name_key, ref_of, stem_of, target_key
-from .index import NAME_ENDING, Progress
 from .query import moment_of
+from .schema import NAME_ENDING, Progress
 from .words import identifier_parts, stem, words
 
 # Short transactions let other writers in, and let the app show rows while it indexes.

@@ -9,7 +9,7 @@ import pytest
 from faults.rig import STRESS
 
 from memtui.store.changes.kinds import Create
-from memtui.store.search.index import FORMAT
+from memtui.store.search.schema import FORMAT
 
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
     f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12)
