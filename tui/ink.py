@@ -23,7 +23,9 @@ def drawable(runs: Iterable[Run]) -> list[Run]:
 def _drawable(text: str) -> str:
     if text.isascii() and text.isprintable():
         return text
-    return visible(text).replace("\t", "    ").replace("\r\n", " ").replace("\n", " ")
+    # Terminals disagree on whether the emoji selector widens a sign, which would break the frames.
+    shown = visible(text).replace("\ufe0f", "")
+    return shown.replace("\t", "    ").replace("\r\n", " ").replace("\n", " ")
 
 
 def width_of(runs: Iterable[Run]) -> int:
@@ -44,6 +46,10 @@ def inked(text: str, spans: Sequence[Span], base: str = "") -> list[Run]:
 def joined(parts: Iterable[Run], separator: str = " · ") -> list[Run]:
     runs = [run for part in parts if part[0] for run in (part, (separator, "muted"))]
     return runs[:-1]
+
+
+def key_hint(key: str, does: str) -> list[Run]:
+    return [(f"  {key}", "primary bold"), (f" {does}", "muted")]
 
 
 def fitted(runs: Iterable[Run], width: int) -> list[Run]:

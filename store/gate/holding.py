@@ -4,9 +4,22 @@ import hashlib
 from dataclasses import replace
 
 from ..catalog import Catalog
-from ..changes.kinds import Append, Change, Create, Forget, Link, Patch, Replace, kind_of
-from ..changes.plan import Plan
+from ..changes.kinds import (
+    Append,
+    Change,
+    Correct,
+    Create,
+    Forget,
+    Link,
+    Patch,
+    Rename,
+    Replace,
+    kind_of,
+)
+from ..changes.naming import split_name
+from ..changes.plan import Plan, Workspace
 from ..documents.document import Document
+from ..refs import folder_of, location_of
 
 
 def digest(change: Change, plan: Plan) -> str:
@@ -24,6 +37,8 @@ def pinned(catalog: Catalog, change: Change, plan: Plan) -> Change:
     if isinstance(change, Create) and catalog.location_for(plan.ref).layout.catch_all:
         # As a Create it would go stale with each new stamp, and with any other entry.
         return Append(plan.ref, Document("", change.text.encode()).body, **change.labels)
+    if isinstance(change, Create | Correct | Rename):
+        change = replace(change, name=_kept_in_place(catalog, change.name, plan.ref))
     if isinstance(change, Create):
         return replace(change, ref=plan.ref)
     if isinstance(change, Forget) and isinstance(change.entry, int):
@@ -31,3 +46,12 @@ def pinned(catalog: Catalog, change: Change, plan: Plan) -> Change:
     if isinstance(change, Forget | Patch | Replace):
         return replace(change, version=None)
     return change
+
+
+def _kept_in_place(catalog: Catalog, name: str, ref: str) -> str:
+    """A prefix that names no location for the agent could name a hidden one for the person."""
+    prefix, colon, _ = name.partition(":")
+    if not colon or prefix in catalog.visible_locations:
+        return name
+    bare = split_name(Workspace(catalog, catalog.author), name, ref)[2]
+    return f"{location_of(ref)}:" + f"{folder_of(ref)}/{bare}".lstrip("/")

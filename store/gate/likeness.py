@@ -45,6 +45,7 @@ class Similar(NamedTuple):
     score: float
     text: str
     contradicts: bool
+    superseded: bool = False
 
 
 # The gate asks about one text many times over, and only reads the answer.
@@ -114,6 +115,7 @@ def holder_of(catalog: Catalog, fact: str, project: str) -> Memory | None:
 
 
 def most_similar(catalog: Catalog, text: str, ignoring: str = "") -> Similar | None:
+    """A memory that stands comes before any that is superseded."""
     facts = [(fact, terms_of(fact)) for fact in dict.fromkeys([text, *facts_in(text)[:20]])]
     best: Similar | None = None
     refs = [it for it in shortlist(catalog, facts[0][1]) if it != ignoring and not is_daily(it)]
@@ -122,12 +124,15 @@ def most_similar(catalog: Catalog, text: str, ignoring: str = "") -> Similar | N
         # No entry is more alike than all the terms shared with its memory, which the index has.
         promising = any(likeness(it, it & held.get(ref, set())) >= SIMILAR for _, it in facts)
         memory = find_memory(catalog, ref) if promising else None
+        old = bool(memory and catalog.links.successor(ref))
         for theirs in _passages(memory) if memory else []:
             their_terms = frozenset(content_terms(fact_of(theirs)))
             for ours, our_terms in facts:
                 score = likeness(our_terms, their_terms)
-                if score >= SIMILAR and (not best or score > best.score):
-                    best = Similar(ref, score, theirs, may_contradict(ours, theirs))
+                if score >= SIMILAR and (
+                    not best or (old, -score) < (best.superseded, -best.score)
+                ):
+                    best = Similar(ref, score, theirs, may_contradict(ours, theirs), old)
     return best or _reworded(catalog, facts_in(text)[:8], ignoring)
 
 
@@ -143,7 +148,10 @@ def _reworded(catalog: Catalog, facts: list[str], ignoring: str) -> Similar | No
     for near, ours in sorted(alike, key=lambda it: -it[0].likeness):
         memory = find_memory(catalog, near.ref)
         if theirs := memory and next((it for it in _passages(memory) if near.is_in(it)), None):
-            return Similar(near.ref, min(near.likeness, 1), theirs, may_contradict(ours, theirs))
+            old = bool(catalog.links.successor(near.ref))
+            return Similar(
+                near.ref, min(near.likeness, 1), theirs, may_contradict(ours, theirs), old
+            )
     return None
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from memtui.store.changes.kinds import Append, Create, Patch, Rename, Replace
+from memtui.store.changes.kinds import Append, Correct, Create, Patch, Rename, Replace
 
 NASTY = "[/path] [/ [stated] [[a-b]] Vec<String> <!-- note --> __init__.py"
 
@@ -157,3 +157,28 @@ async def test_long_unchanged_lines_leave_the_change_in_view(launch, agent, put)
     agent.write(Patch("topics/long", "- a\n", "- the new line\n"))
     async with launch((80, 24)) as ui:
         assert "+ - the new line" in ui.text
+
+
+async def test_a_proposal_is_never_folded_into_a_superseded_memory(launch, agent, store):
+    store.write(Create("We deploy with Fly, never on Fridays.", "old"))
+    store.write(Correct("old", "Releases go out through the pipeline.", "new"))
+    agent.write(Create("We deploy with Render, never on Fridays."))
+    async with launch() as ui:
+        assert "· superseded" in ui.text and "replace that text" not in ui.text
+        await ui.press("c", "m")
+        assert "Fold into" in ui.text and "Render" not in store.read("old").text
+        store.write(Append("new", "We deploy with Fly, and never on Fridays or at night."))
+        await ui.press("<escape>")
+        await ui.until("c replace that text")
+        await ui.press("c")
+    assert "Render" in store.read("new").text
+
+
+async def test_a_name_cannot_lead_a_proposal_into_a_hidden_location(launch, agent, store, tmp_path):
+    (tmp_path / "vault").mkdir()
+    store.settings.attach(str(tmp_path / "vault"))
+    ref = agent.write(Create("Owls hunt at dusk", "vault:owls")).ref
+    async with launch() as ui:
+        assert f"wants to create {ref}" in ui.text
+        await ui.press("a")
+    assert texts(store) == {"topics/vault-owls": "Owls hunt at dusk"}

@@ -102,7 +102,7 @@ class InboxPane(Pane):
             "approve": not review.conflict,
             "edit": review.editable,
             "fold": review.proposal.adds_text,
-            "supplant": bool(review.similar),
+            "supplant": bool(review.similar and not review.similar.superseded),
         }.get(action, True)
 
     @property
@@ -337,10 +337,9 @@ class InboxPane(Pane):
         async def fold(review: "Review") -> None:
             from ..screens.picker import pick_memory
 
-            into = (
-                review.similar.ref if review.similar else await pick_memory(self.desk, "Fold into")
-            )
-            if into:
+            similar = review.similar
+            standing = similar.ref if similar and not similar.superseded else None
+            if into := standing or await pick_memory(self.desk, "Fold into"):
                 await self._decide(
                     lambda: [self.store.inbox.fold(review.proposal.id, into)], "folded into"
                 )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...store.phrases import ago, count, some
 from ...store.refs import stem_of
+from ..ink import key_hint
 from ..markdown import heading
 from ..widgets.reader import Line, Page
 from ..widgets.rows import Row
@@ -51,7 +52,7 @@ def outside_row(changes: "list[OutsideChange]", now: float) -> Row:
     return Row(
         main,
         [("sync" if synced else "outside", "muted"), age_run(now - first.time)],
-        [(f"{first.kind} ", ink), (detail, "muted")],
+        [(first.kind + (": " if len(changes) > 1 else " "), ink), (detail, "muted")],
         ("↯ ", f"{ink} bold"),
     )
 
@@ -73,9 +74,9 @@ def outside_page(
 
     def lines() -> Iterator[Line]:
         yield from (Line([(warning, "error")], ("! ", "error bold")) for warning in warnings[:20])
-        opening = [("  x", "primary bold"), (" decide one by one", "muted")] if several else []
-        opening += [("  enter", "primary bold"), (" keep only some", "muted")] * bool(parts)
-        since = f"Since you last saw {'them' if several else 'it'} · {ago(now - change.time)}"
+        opening = key_hint("x", "decide one by one") * several
+        opening += key_hint("enter", "keep only some") * bool(parts)
+        since = f"Noticed {ago(now - change.time)} · already in effect"
         yield Line([(since, "muted"), *opening])
         for review in reviews:
             yield from step_lines(review.steps, "" if several else change.ref)
@@ -97,7 +98,7 @@ def outside_page(
         key,
         title if several else change.headline,
         lambda first: islice(lines(), first, None),
-        "" if several else change.key,
+        "" if several else f"outside change {change.key}",
         range(1, len(parts) + 1),
         2 * len(reviews),
         subject=ShownOutside(reviews),

@@ -8,7 +8,7 @@ from ...store.documents.entries import fact_of
 from ...store.inbox.queue import Proposal
 from ...store.phrases import ago
 from ...store.refs import SIDE_LINKS
-from ..ink import Run, joined
+from ..ink import Run, joined, key_hint
 from ..markdown import diff_lines, heading, text_lines
 from ..widgets.reader import Line, Page, page_of
 from ..widgets.rows import Row
@@ -16,6 +16,7 @@ from .memory_page import age_run, ref_runs
 
 if TYPE_CHECKING:
     from ...store.changes.plan import Step
+    from ...store.gate.likeness import Similar
     from ...store.inbox.review import Review
 
 _BADGES = {
@@ -47,7 +48,7 @@ def proposal_row(proposal: Proposal, now: float) -> Row:
     return Row(
         ref_runs(proposal.ref),
         [(times, "warning"), (proposal.author, "accent"), age_run(now - proposal.time)],
-        [(f"{word} ", ink), (fact_of(said.partition("\n")[0]), "muted")],
+        [(f"{word}: ", ink), (fact_of(said.partition("\n")[0]), "muted")],
         (f"{glyph} ", f"{ink} bold"),
     )
 
@@ -95,21 +96,7 @@ def review_page(review: "Review", now: float) -> Page:
         lines += [Line([]), Line([(f"Conflict: {review.conflict}", "error bold")])]
         lines += [*heading("It proposed"), *text_lines(proposal.text, ("+ ", "success"))]
     if similar := review.similar:
-        title = "May contradict" if similar.contradicts else "Similar"
-        lines += [
-            Line([]),
-            Line(
-                [
-                    (f"{title} ", "warning bold" if similar.contradicts else "bold"),
-                    (similar.ref, "primary"),
-                    (f" {similar.score:.0%}   ", "muted"),
-                    *(("c", "primary bold"), (" replace  ", "muted")),
-                    *(("m", "primary bold"), (" fold in  ", "muted")),
-                    *(("o", "primary bold"), (" open", "muted")),
-                ]
-            ),
-            *text_lines(similar.text, ("│ ", "faint")),
-        ]
+        lines += _similar_lines(similar)
     if proposal.rewordings:
         lines += heading("Also proposed as")
         closed = {other.id for other in proposal.mere_repeats}
@@ -118,12 +105,29 @@ def review_page(review: "Review", now: float) -> Page:
             if other.id not in closed:
                 lines.append(
                     Line(
-                        [("It says more, so it waits on after an approval.", "muted italic")],
+                        [
+                            (
+                                "It says more, so it stays in the Inbox if you approve.",
+                                "muted italic",
+                            )
+                        ],
                         ("│ ", "faint"),
                     )
                 )
     page = page_of(str(proposal.id), review.headline, lines, f"proposal {proposal.id}", review)
     return replace(page, version=(review.shown, review.similar))
+
+
+def _similar_lines(similar: "Similar") -> list[Line]:
+    title = ("May contradict ", "warning bold") if similar.contradicts else ("Similar ", "bold")
+    facts = f" {similar.score:.0%}" + " · superseded" * similar.superseded
+    keys = {} if similar.superseded else {"c": "replace that text", "m": "fold in beside it"}
+    return [
+        Line([]),
+        Line([title, (similar.ref, "primary"), (facts, "muted")]),
+        *text_lines(similar.text, ("│ ", "faint")),
+        Line([run for it in {**keys, "o": "open"}.items() for run in key_hint(*it)]),
+    ]
 
 
 def _facts(review: "Review", now: float) -> list[Run]:
@@ -137,6 +141,6 @@ def _facts(review: "Review", now: float) -> list[Run]:
             (target.project and f"project {target.project}", "secondary"),
             (target.type, "accent"),
             ("" if target.importance is None else f"importance {target.importance:g}", "muted"),
-            (f"proposed {times}×, first " * (times > 1) + ago(now - proposal.time), "muted"),
+            ("proposed " + f"{times}×, first " * (times > 1) + ago(now - proposal.time), "muted"),
         ]
     )
