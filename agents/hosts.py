@@ -32,6 +32,11 @@ class Host(NamedTuple):
     # What the person must do once it is connected, beyond a restart.
     afterwards: str = ""
 
+    def next_step(self, *, removed: bool) -> str:
+        if removed:
+            return f"{self.label} is disconnected. Restart it. Your memories are kept."
+        return f"{self.label} is connected. Restart it. {self.afterwards}".rstrip()
+
 
 def pinned_command(home: str) -> list[str]:
     """Hosts start servers with another PATH and few variables, so nothing is left to either."""

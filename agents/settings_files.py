@@ -51,6 +51,10 @@ class Edit(NamedTuple):
             ) from None
         return cls(path, before, after)
 
+    @property
+    def verb(self) -> str:
+        return "create" if self.before is None else "delete" if self.after is None else "change"
+
     def apply(self) -> None:
         try:
             # Settings are often a link into a repository of dotfiles.

@@ -43,8 +43,7 @@ def setup(call: Call) -> None:
     store.require_person("set up a host")
     edits = plan_setup(args.host, store.home.root, remove=args.remove)
     for edit in edits:
-        verb = "create" if edit.before is None else "delete" if edit.after is None else "change"
-        output.message("\n  ".join(map(one_line, [f"{verb} {edit.path}", *edit.summary])))
+        output.message("\n  ".join(map(one_line, [f"{edit.verb} {edit.path}", *edit.summary])))
     applied = bool(edits) and not args.dry_run
     if applied:
         call.confirm(f"{'Disconnect' if args.remove else 'Connect'} {host.label}?")
@@ -64,10 +63,8 @@ def setup(call: Call) -> None:
         output.lines(["Dry run: nothing was changed."])
     elif not edits:
         output.lines([f"{host.label} is {'not' if args.remove else 'already'} connected."])
-    elif args.remove:
-        output.lines([f"{host.label} is disconnected. Restart it. Your memories are kept."])
     else:
-        output.lines([f"{host.label} is connected. Restart it. {host.afterwards}".rstrip()])
+        output.lines([host.next_step(removed=args.remove)])
 
 
 def _carry_over(call: Call) -> dict[str, object]:

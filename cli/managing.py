@@ -13,7 +13,7 @@ from . import output
 from .parsing import Call, argument, command
 
 if TYPE_CHECKING:
-    from ..tui.panes.agents import HostState
+    from ..tui.panes.hosts import HostChange, HostState
 
 
 def _require_terminal() -> None:
@@ -23,15 +23,40 @@ def _require_terminal() -> None:
 
 def host_states(home: str) -> "list[HostState]":
     from ..agents.hosts import HOSTS, connection_of
-    from ..tui.panes.agents import HostState
+    from ..tui.panes.hosts import HostState
 
     states: list[HostState] = []
     for name, host in HOSTS.items():
         try:
-            states.append(HostState(name, host.label, connection_of(name, home)))
+            connection = connection_of(name, home)
+            plan = partial(_host_change, name, home, remove=connection == "connected")
+            states.append(HostState(name, host.label, connection, plan=plan))
         except FAILURES as error:
             states.append(HostState(name, host.label, "unreadable", explain(error)))
     return states
+
+
+def _host_change(name: str, home: str, *, remove: bool) -> "HostChange":
+    from ..agents.hosts import HOSTS, plan_setup
+    from ..agents.settings_files import apply_all
+    from ..store.gate.secrets import scanner
+    from ..store.phrases import short_path
+    from ..tui.panes.hosts import HostChange
+
+    edits = plan_setup(name, home, remove=remove)
+
+    def apply() -> str:
+        apply_all(edits)
+        if not remove:
+            scanner()  # its first load takes seconds, which a hook does not have
+        return HOSTS[name].next_step(removed=remove)
+
+    lines: list[str] = []
+    for edit in edits:
+        # The commands are too long for a dialog, so each setting is only named.
+        settings = dict.fromkeys(it.partition(": ")[0] for it in edit.summary)
+        lines += [f"{edit.verb.capitalize()} {short_path(edit.path)}", "  " + "  ".join(settings)]
+    return HostChange("\n".join(lines), apply)
 
 
 def _run_app(store: Store) -> int | None:

@@ -87,6 +87,8 @@ def attach(call: Call) -> None:
       memtui attach ~/notes --as notes
       memtui attach https://memory.example.com --as team --share
     """
+    from ..store.discovery import layout_hint
+
     args, store = call.args, call.store
     if args.path is None or "://" in args.path:
         name = store.settings.attach_server(
@@ -108,6 +110,8 @@ def attach(call: Call) -> None:
         output.lines(
             [one_line(f"attached {name}: {count(attached.memories, 'memory')} in {attached.path}")]
         )
+        if hint := not args.layout and layout_hint(attached.layout, attached.path):
+            output.message(hint)
         if not attached.shared:
             share = f"memtui config locations.{name}.share true"
             output.message(f"It is hidden from agents. To share it: {share}")

@@ -76,3 +76,13 @@ def holds_a_repository(folder: str, depth: int = 3) -> bool:
     inner = (os.path.join(folder, name) for name in subfolders(folder) if depth)
     real = (path for path in inner if os.path.isdir(path) and not os.path.islink(path))
     return any(holds_a_repository(path, depth - 1) for path in real)
+
+
+def layout_hint(layout: str, folder: str) -> str:
+    """An agent's folder is known by its place, so a copy elsewhere is read as plain files."""
+    if layout != "markdown" or not os.path.isfile(os.path.join(folder, "MEMORY.md")):
+        return ""
+    return (
+        "It has a MEMORY.md, but is read as plain Markdown. If it is an agent's, run "
+        "`memtui attach` on it with --layout claude, pi-memory, openclaw or hermes."
+    )

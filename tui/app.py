@@ -27,9 +27,10 @@ from ..store.visible import visible
 from .desk import FOLLOWING, Desk
 from .keys import KeyQueue
 from .meaning import keep_up
-from .panes.agents import AgentsPane, HostState
+from .panes.agents import AgentsPane
 from .panes.cleanup import CleanupPane
 from .panes.history import HistoryPane
+from .panes.hosts import HostState
 from .panes.inbox import InboxPane
 from .panes.memories import MemoriesPane
 from .panes.pane import Pane
@@ -273,7 +274,7 @@ class MemtuiApp(App[None]):
     def action_sync(self) -> None:
         from .syncing import sync
 
-        self.desk.start(lambda: sync(self.desk), background=True)
+        self.desk.start(lambda: sync(self.desk))
 
     def action_health(self) -> None:
         from .screens.pages import PageScreen, health_page

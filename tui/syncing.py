@@ -7,9 +7,22 @@ from concurrent.futures import Future
 from ..store import Refused, Store
 from ..store.sync.syncing import Report
 from .desk import Desk
+from .screens.dialogs import Ask
 
 
 async def sync(desk: Desk) -> None:
+    remote = None
+    if not await desk.read(lambda: desk.store.sync.remote()):
+        detail = "The home's memories go to this git remote, so keep it private. It is remembered."
+        question = Ask(
+            "Sync with", detail, placeholder="A git URL, or the path of a bare repository"
+        )
+        if not (remote := await desk.ask(question)):
+            return
+    desk.start(lambda: _exchange(desk, remote), background=True)
+
+
+async def _exchange(desk: Desk, remote: str | None) -> None:
     if desk.syncing:
         raise Refused("A sync is already running.")
     done, root, bar = Future[Report](), desk.store.home.root, desk.app.health_bar
@@ -18,7 +31,7 @@ async def sync(desk: Desk) -> None:
         try:
             # A store of its own, since the app closes its one without waiting for the network.
             with Store.open(root, clock=desk.store.clock) as store:
-                done.set_result(store.sync.run())
+                done.set_result(store.sync.run(remote))
         except Exception as error:
             done.set_exception(error)
 

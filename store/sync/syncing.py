@@ -85,11 +85,15 @@ class Sync:
     def __init__(self, catalog: Catalog, queue: Queue, writer: Writer) -> None:
         self._catalog, self._queue, self._writer = catalog, queue, writer
 
+    def remote(self) -> str:
+        """The one that is remembered, or nothing."""
+        return Ledger.load(self._catalog.home).url
+
     def run(self, remote: str | None = None, choices: Choices = _CAUTIOUS) -> Report:
         """A `remote` is remembered once it has answered."""
         catalog = self._catalog
         catalog.require_person("sync")
-        url = Ledger.load(catalog.home).url if remote is None else checked_url(remote)
+        url = self.remote() if remote is None else checked_url(remote)
         if not url:
             raise Refused("There is no remote yet. Set one with `memtui sync --remote URL`.")
         with locked(catalog.home, WAIT_SECONDS):

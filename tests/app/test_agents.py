@@ -40,3 +40,31 @@ async def test_hosts_show_whether_they_are_connected(launch, memtui, home, tmp_p
         await ui.press("5")
         rows = {" ".join(line.split("│")[1].split()[1:]) for line in ui.lines if "│" in line}
     assert {"Claude Code connected", "Codex not found", "Cursor unreadable"} <= rows
+
+
+async def test_a_host_is_connected_and_disconnected_after_a_question(launch, home, tmp_path):
+    settings = tmp_path / "user" / ".claude" / "settings.json"
+    async with launch((80, 24)) as ui:
+        ui.app.hosts = partial(host_states, str(home))
+        await ui.press("5", "jjjj", "<enter>")
+        assert "Create ~/.claude/settings.json" in ui.text and "permissions.allow" in ui.text
+        await ui.press("<enter>")
+        assert not settings.exists()
+        await ui.press("<enter>", "y")
+        assert "hook claude" in settings.read_text() and "Restart it" in ui.toasts
+        await ui.press("<enter>")
+        assert "Disconnect Claude Code?" in ui.text
+        await ui.press("y")
+        assert not settings.exists()
+
+
+async def test_a_folder_is_attached_though_its_path_is_mistyped_first(launch, store, tmp_path):
+    (tmp_path / "user" / "notes").mkdir(parents=True)
+    (tmp_path / "user" / "notes" / "MEMORY.md").write_text("- Restart the workers last.\n")
+    async with launch((80, 24)) as ui:
+        await ui.press("5", "n", "~/note", "<enter>")
+        assert "exist." in ui.text
+        await ui.press("s", "<enter>")
+        assert "notes  1" in ui.cursor_line and "hidden" in ui.cursor_line
+        assert "--layout claude" in ui.toasts
+    assert [hit.ref for hit in store.search("workers")] == ["notes:MEMORY"]

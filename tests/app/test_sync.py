@@ -45,7 +45,14 @@ async def test_what_arrives_is_marked_as_another_machines(launch, other):
         assert "received ports" in ui.text
 
 
-async def test_with_no_remote_it_says_how_to_set_one(launch):
+async def test_with_no_remote_it_asks_for_one(launch, store, put, tmp_path):
+    remote = str(tmp_path / "remote.git")
+    subprocess.run(["git", "init", "--quiet", "--bare", remote], check=True)
+    put("ports", "- port 1\n")
     async with launch() as ui:
-        await ui.press("S")
-        assert "memtui sync --remote URL" in ui.toasts and "syncing" not in ui.text
+        await ui.press("S", "<escape>")
+        assert store.sync.remote() == ""
+        await ui.press("S", remote, "<enter>")
+    with Store.open(tmp_path / "other") as other:
+        other.sync.run(store.sync.remote())
+        assert other.read("ports").text == "- port 1\n"

@@ -1,42 +1,30 @@
 """The Agents tab: who is connected, what they may write and read, and what they are given."""
 
 import os
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
 
+from ...store import Refused
 from ...store.config import MODES
 from ...store.health import LocationHealth
 from ...store.loads import Meter, meters
-from ...store.phrases import ago, count
+from ...store.phrases import count
 from ...store.refs import HOME
 from ..desk import Desk
 from ..markdown import heading, text_lines
 from ..widgets.field import ListBox
 from ..widgets.reader import Line, Page, page_of
 from ..widgets.rows import HEADING, Row, Rows
+from .hosts import HostState, host_page, host_row, switch_host
 from .location_page import gauge, location_page, location_row
 from .pane import SHARED_BINDINGS, Pane, notice
 
 if TYPE_CHECKING:
     from ...store.recall import Recalled
-
-_CONNECTIONS = {
-    "connected": ("●", "success", "connected", "It has the memory tools, and is given recall."),
-    "outdated": ("◐", "warning", "outdated", "It is set up for another home or another memtui."),
-    "found": ("○", "muted", "not connected", "It is installed, but does not use memtui."),
-    "absent": ("○", "faint", "not found", "Its settings folder was not found."),
-    "unreadable": ("!", "error", "unreadable", ""),
-}
-
-
-class HostState(NamedTuple):
-    name: str
-    label: str
-    connection: str
-    problem: str = ""
 
 
 class AgentsPane(Pane):
@@ -44,8 +32,14 @@ class AgentsPane(Pane):
     ROOMY = False
     AT_ONCE = ("change", "review")
     BINDINGS = [
-        Binding("enter,space", "change", "change", tooltip="Change the setting you are on"),
+        Binding(
+            "enter,space",
+            "change",
+            "change",
+            tooltip="Change the setting you are on; connect a host; share a location",
+        ),
         Binding("p", "prompt", "try a prompt", tooltip="Type a prompt, and see what is recalled"),
+        Binding("n", "attach", "attach a folder", tooltip="Attach a folder of Markdown"),
         Binding("P", "project", "project", tooltip="Pick the project to preview"),
         Binding(
             "v", "review", "review", tooltip="Turn the review of a location's changes on or off"
@@ -68,8 +62,10 @@ class AgentsPane(Pane):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         location = self._locations.get(self.rows.key or "")
         attached = bool(location and location.name != HOME)
+        host = self._hosts.get(self.rows.key or "")
+        is_setting = self.rows.key in ("prompt", "project", "mode", "capture")
         return {
-            "change": attached or self.rows.key in ("prompt", "project", "mode", "capture"),
+            "change": attached or is_setting or bool(host and host.plan),
             "review": bool(location),
             "detach": attached,
         }.get(action, True)
@@ -112,12 +108,7 @@ class AgentsPane(Pane):
 
     def row(self, key: str) -> Row:
         if host := self._hosts.get(key):
-            glyph, ink, word, _ = _CONNECTIONS[host.connection]
-            return Row(
-                [(host.label, "")],
-                [(word, "muted" if ink == "faint" else ink)],
-                glyph=(f"{glyph} ", ink),
-            )
+            return host_row(host)
         if location := self._locations.get(key):
             return location_row(location, self._meters.get(location.name, []))
         config = self.store.config
@@ -138,9 +129,8 @@ class AgentsPane(Pane):
             self.box.value,
         )
         if host := self._hosts.get(key):
-            return self._host_page(
-                host, (await self.desk.read(store.history.activity)).get(host.name)
-            )
+            activity = await self.desk.read(store.history.activity)
+            return host_page(host, activity.get(host.name), store.clock())
         if location := self._locations.get(key):
             loads = self._meters.get(location.name, [])
             return location_page(location, loads, store.config.gate.send_to)
@@ -165,18 +155,6 @@ class AgentsPane(Pane):
             )
         recalled = await self.desk.read(lambda: store.recall.at_start(project))
         return _recall_page("At the start", project, recalled, "Nothing is given.")
-
-    def _host_page(self, host: HostState, activity: tuple[int, float] | None) -> Page:
-        done = "It has changed no memory yet."
-        if activity:
-            when = ago(self.store.clock() - activity[1])
-            done = f"It has made {count(activity[0], 'change')}, the last {when}."
-        command = (f"memtui setup {host.name}", "connect it")
-        if host.connection == "connected":
-            command = (f"memtui setup {host.name} --remove", "disconnect it")
-        return notice(
-            host.name, host.label, host.problem or _CONNECTIONS[host.connection][3], done, command
-        )
 
     def _policy_page(self) -> Page:
         gate = self.store.config.gate
@@ -231,6 +209,8 @@ class AgentsPane(Pane):
         key = self.rows.key or ""
         if key == "mode":
             self.desk.start(self._choose_mode)
+        elif host := self._hosts.get(key):
+            self.desk.start(lambda: switch_host(self.desk, host))
         elif key == "capture":
             self.desk.start(
                 lambda: self._set("recall.capture", not self.store.config.recall.capture)
@@ -248,6 +228,36 @@ class AgentsPane(Pane):
         location = self._locations[self.rows.key or ""]
         section = HOME if location.name == HOME else f"locations.{location.name}"
         self.desk.start(lambda: self._set(f"{section}.review", not location.reviewed))
+
+    def action_attach(self) -> None:
+        store = self.store
+
+        async def attach() -> None:
+            from ...store.discovery import layout_hint
+            from ..screens.dialogs import Ask
+
+            path, name = "", ""
+            detail = "It is shown where it is, and hidden from agents until you share it."
+            while not name:
+                if not (
+                    path := await self.desk.ask(Ask("Attach a folder", detail, path, "~/notes"))
+                ):
+                    return
+                try:
+                    if "://" in path:
+                        raise Refused("A server is attached from the shell: memtui attach URL")
+                    name = await self.desk.write(partial(store.settings.attach, path))
+                except Refused as refusal:
+                    detail = str(refusal)
+            await self.desk.write(store.rescan, "reading")
+            await self.desk.app.reload()
+            self.rows.show(self.rows.keys, f"location:{name}")
+            self.follow_cursor()
+            place = self._locations[f"location:{name}"]
+            if hint := await self.desk.read(lambda: layout_hint(place.layout, place.path)):
+                self.desk.tell(hint)
+
+        self.desk.start(attach)
 
     def action_detach(self) -> None:
         name = self._locations[self.rows.key or ""].name
@@ -271,6 +281,7 @@ class AgentsPane(Pane):
 
     async def _set(self, key: str, value: object) -> None:
         await self.desk.write(lambda: self.store.settings.update({key: value}))
+        self.desk.app.health_bar.flash([])  # its offer to undo is for an earlier change
         await self.desk.app.reload()
 
 
@@ -289,4 +300,5 @@ def _recall_page(when: str, project: str, recalled: "Recalled", when_empty: str)
     ]
     lines += [Line([]), *(list(text_lines(recalled.text)) or [Line([(when_empty, "muted")])])]
     title = f"{when}, in {project}" if project else f"{when}, outside any project"
-    return page_of(f"{title} {recalled.refs}", title, lines, count(len(recalled.refs), "memory"))
+    given = count(len(recalled.refs), "memory") * bool(recalled.refs)
+    return page_of(f"{title} {recalled.refs}", title, lines, given)

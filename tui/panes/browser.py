@@ -201,7 +201,7 @@ class Browser(Pane):
             "No memories yet",
             "A memory is a Markdown file that your agents can recall.",
             ("n", "write the first one"),
-            ("memtui attach FOLDER", "show notes that you already have"),
+            ("5", "connect an agent, or attach notes that you already have"),
             ("memtui demo", "look around a sample home"),
         )
 
