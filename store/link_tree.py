@@ -1,5 +1,6 @@
 """The links around one memory: a tree, its chain of corrections, and links that it may lack."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from .catalog import Catalog
@@ -52,7 +53,7 @@ def surroundings(catalog: Catalog, address: str) -> Surroundings:
     chain = list(dict.fromkeys(chain))
     linked = {branch.ref for branch in branches if len(branch.lasts) == 1}
     return Surroundings(
-        branches, chain * (len(chain) > 1), _suggestions(catalog, memory, {*chain, *linked})
+        branches, chain * (len(chain) > 1), suggestions(catalog, memory, {*chain, *linked})
     )
 
 
@@ -112,13 +113,15 @@ def _follow(catalog: Catalog, ref: str, *, forward: bool) -> list[str]:
     return chain[1:]
 
 
-def _suggestions(catalog: Catalog, memory: Memory, linked: set[str | None]) -> list[Suggestion]:
+def suggestions(
+    catalog: Catalog, memory: Memory, linked: Collection[str | None] = ()
+) -> list[Suggestion]:
     ours = terms_of(memory.body[:4000])
     found: list[tuple[float, Suggestion]] = []
     for ref in shortlist(catalog, ours):
         other = (
             None
-            if ref in linked or is_daily(ref) or catalog.is_index(ref)
+            if ref == memory.ref or ref in linked or is_daily(ref) or catalog.is_index(ref)
             else find_memory(catalog, ref)
         )
         if not other or (other.project and memory.project and other.project != memory.project):

@@ -14,6 +14,7 @@ from textual.worker import Worker, active_worker, get_current_worker  # pyright:
 from ..store import Store
 from ..store.errors import FAILURES, explain
 from ..store.visible import visible
+from .ink import key_hint
 
 if TYPE_CHECKING:
     from ..store.outcome import Outcome
@@ -166,7 +167,7 @@ class Desk:
         said = summary or outcome.summary
         if said:
             undoable = outcome.change and not said.startswith("undid")
-            hint = [("  u", "primary bold"), (" undo", "muted")] if undoable else []
+            hint = key_hint("u", "undo") if undoable else []
             self.app.health_bar.flash([(said[0].upper() + said[1:], ""), *hint])
         if outcome.reasons:
             self.tell("\n".join(outcome.reasons))

@@ -242,3 +242,27 @@ async def test_a_long_memory_opens_at_its_match_and_scrolls_to_every_line(launch
         assert shown()[-1] == 8999 and "▌- Fact 8999." in ui.text
         await ui.press("g")
         assert shown()[0] == 0 and "▌- Fact 0." in ui.text
+
+
+async def test_a_merge_offers_the_most_alike_first_and_keeps_undo_in_view(launch, put, store):
+    long = "topics/how-the-staging-database-is-rebuilt-from-snapshots"
+    put(long, "- The staging database is rebuilt from a snapshot every night.\n")
+    put("topics/copy", "- The staging database is rebuilt from a snapshot on Sundays.\n")
+    put("topics/zebra", "- Zebras have stripes.\n")
+    async with launch((80, 24)) as ui:
+        await ui.press("/Sundays", "<enter>", "m", "<enter>")
+        assert "Sundays" in store.read(long).text
+        assert ui.lines[-1].rstrip().endswith("…  u undo")
+
+
+async def test_the_sidebar_says_how_many_choices_it_leaves_out(launch, put):
+    for number in range(11):
+        put(f"folder{number}/note", "- A fact.\n")
+    async with launch() as ui:
+        await ui.until("3 more: f")
+
+
+async def test_a_sign_is_drawn_without_the_selector_that_terminals_measure_apart(launch, put):
+    put("topics/care", "- \u26a0\ufe0f Mind the gap\n")
+    async with launch() as ui:
+        assert "\u26a0 Mind the gap" in ui.text and "\ufe0f" not in ui.text

@@ -25,10 +25,10 @@ class CleanupPane(Pane):
     AT_ONCE = ("fix", "fix_kind", "dismiss")
     BINDINGS = [
         Binding("a", "fix", "fix", tooltip="Apply the fix that is shown"),
-        Binding("A", "fix_kind", "fix all of this kind", tooltip="Fix every finding of this kind"),
         Binding("r", "dismiss", "dismiss", tooltip="Dismiss it until its memory changes"),
         Binding("x", "other_fix", "other fix", tooltip="Pick another fix"),
         Binding("e", "edit", "edit first", tooltip="Edit the result, then save it"),
+        Binding("A", "fix_kind", "fix all of this kind", tooltip="Fix every finding of this kind"),
         *SELECTING,
         Binding("f", "filter", "filter", tooltip="Show only one kind"),
         Binding("o", "open", "open", False, tooltip="Open the memory"),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from ...store.phrases import ago, some
-from ..ink import MATCH
+from ..ink import MATCH, key_hint
 from ..markdown import diff_lines, heading, text_lines, tinted
 from ..widgets.reader import Line, Page, page_of
 from ..widgets.rows import Row
@@ -100,14 +100,13 @@ def _side_lines(finding: "Finding") -> Iterator[Line]:
 
 
 def _fix_lines(finding: "Finding", chosen: int, problem: str) -> Iterator[Line]:
-    yield from heading("Fix", "x picks another" * (len(finding.fixes) > 1))
-    for number, fix in enumerate(finding.fixes):
+    choices = finding.fixes if len(finding.fixes) > 1 else ()  # the title names a lone fix
+    yield from heading("Fixes", "x picks another") * bool(choices)
+    for number, fix in enumerate(choices):
         on = number == chosen
         glyph = ("● ", "success") if on else ("○ ", "faint")
         yield Line([glyph, (fix.label, "" if on else "muted")], hang=2)
     if not finding.fixes:
-        yield Line(
-            [("None is automatic. ", "muted"), ("e", "primary bold"), (" edits it.", "muted")]
-        )
+        yield from [Line([]), Line([("No fix is automatic.", ""), *key_hint("e", "edits it")])]
     if problem:
         yield from [Line([]), Line([(problem, "error")])]

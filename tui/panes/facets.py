@@ -33,6 +33,8 @@ class FacetList:
         if new:
             self.keys += [*([HEADING] if self.keys else []), HEADING + title, *new]
             self.filters |= new
+            if left := len(counts) - len(ranked):
+                self.keys.append(f"{HEADING} {left:,} more: f")
 
     def row(self, key: str, active: list[Filter]) -> Row:
         choice, number = self.filters[key]

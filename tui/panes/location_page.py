@@ -4,7 +4,7 @@ from ...store.health import LocationHealth
 from ...store.loads import Meter
 from ...store.phrases import count, short_path
 from ...store.refs import HOME
-from ..ink import Run, joined
+from ..ink import Run, joined, key_hint
 from ..markdown import heading, text_lines
 from ..widgets.bars import STATE_INKS
 from ..widgets.reader import Line, Page, page_of
@@ -31,7 +31,7 @@ def location_row(location: LocationHealth, meters: list[Meter]) -> Row:
 
 
 def _setting(text: str, key: str = "", does: str = "") -> Line:
-    return Line([(text, ""), (f"  {key}", "primary bold"), (f" {does}", "muted")], hang=2)
+    return Line([(text, ""), *key_hint(key, does)], hang=2)
 
 
 def location_page(location: LocationHealth, meters: list[Meter], send_to: str) -> Page:

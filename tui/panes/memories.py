@@ -84,6 +84,8 @@ class MemoriesPane(Browser):
         in_sidebar, selected = self.screen.focused is self.facet_rows, bool(self.rows.selected)
         if action in _FOR_ONE | _FOR_ANY:
             return not in_sidebar and (action in _FOR_ANY if selected else self.has_rows)
+        if action in ("filter", "sort"):
+            return self.has_rows or bool(self.box.value)
         if action in ("open", "select"):
             return in_sidebar or self.has_rows
         return super().check_action(action, parameters)
@@ -215,13 +217,13 @@ class MemoriesPane(Browser):
             from ..screens.picker import pick, pick_memory
 
             what = stem_of(refs[0]) if len(refs) == 1 else count(len(refs), "memory")
-            if not (to := await pick_memory(self.desk, f"Link {what} to", excluding=set(refs))):
+            if not (to := await pick_memory(self.desk, f"Link {what} to", refs, like=refs[0])):
                 return
             types = {
                 name: Row([(f"{name:<16}", "accent"), (says, "muted")])
                 for name, says in LINK_TYPES.items()
             }
-            if kind := await pick(self.desk, f"{what} … {stem_of(to)}", types):
+            if kind := await pick(self.desk, f"How does it stand to {to}?", types):
                 await self._apply(*(kinds.Link(ref, kind, to) for ref in refs))
 
         self.desk.start(link)
@@ -261,7 +263,7 @@ class MemoriesPane(Browser):
                     self.desk, "Merge these. Which one stays?", {it: Row([(it, "")]) for it in refs}
                 )
             else:
-                into = await pick_memory(self.desk, f"Merge {refs[0]} into", excluding=refs)
+                into = await pick_memory(self.desk, f"Merge {refs[0]} into", refs, like=refs[0])
             if into:
                 await self._apply(kinds.Merge(into, refs), then_visit=True)
 

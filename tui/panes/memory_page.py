@@ -1,5 +1,6 @@
 """How a memory looks: as a row, and as a page with its entries and links."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -85,7 +86,7 @@ def age_run(seconds: float) -> Run:
 
 
 def memory_row(hit: Hit, found: Found | None, now: float, room: int = 60) -> Row:
-    said = fact_of(hit.snippet) or hit.description[:200]
+    said = re.sub(" {2,}", " ", fact_of(hit.snippet) or hit.description[:200])
     return Row(
         ref_runs(hit.ref, found, room),
         [("superseded", "warning") if hit.superseded else age_run(now - hit.modified)],

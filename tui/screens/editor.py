@@ -24,7 +24,7 @@ _CHECK_SECONDS = 0.25
 _TITLES = {
     "edit": "Editing {}",
     "new": "New memory {}",
-    "correct": "Correcting {}: write what is true now",
+    "correct": "Correcting {}: make it say what is true now",
     "proposal": "Editing {} before you approve it",
 }
 
@@ -83,6 +83,7 @@ class EditorScreen(ModalScreen[Draft]):
         self.set_focus(self._area)
         end = self._area.document.end
         self._area.move_cursor(end if self._line is None else (min(self._line, end[0]), 0))
+        self.call_after_refresh(self._area.scroll_cursor_visible, center=True)
         self._warn(self._warning)
         self.set_interval(
             _CHECK_SECONDS, lambda: self._desk.start(self._check, replacing="beneath")

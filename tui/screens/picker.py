@@ -6,6 +6,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.fuzzy import Matcher
 
+from ...store.link_tree import suggestions
+from ...store.memory import find_memory
 from ..desk import Desk
 from ..panes.memory_page import memory_row
 from ..widgets.bars import KeyBar
@@ -79,18 +81,25 @@ async def pick(desk: Desk, title: str, choices: Mapping[str, Row]) -> str | None
     return await desk.ask(Picker(desk, title, matching))
 
 
-async def pick_memory(desk: Desk, title: str, excluding: Collection[str] = ()) -> str | None:
+async def pick_memory(
+    desk: Desk, title: str, excluding: Collection[str] = (), like: str = ""
+) -> str | None:
+    """Until something is typed, memories that resemble the memory `like` come first."""
     store = desk.store
 
     def matching(typed: str) -> Mapping[str, Row]:
         found = store.find(typed, _MOST_CHOICES, narrow=True)
+        model = find_memory(store, like) if like and not typed.strip() else None
+        alike = dict(suggestions(store, model)) if model else {}
         refs = [
             ref
-            for ref in dict.fromkeys([*found.refs, *store.refs_like(typed)])
+            for ref in dict.fromkeys([*alike, *found.refs, *store.refs_like(typed)])
             if ref not in excluding
         ]
+        rows = {it.ref: memory_row(it, found, store.clock(), 40) for it in store.hits(refs, found)}
         return {
-            hit.ref: memory_row(hit, found, store.clock(), 40) for hit in store.hits(refs, found)
+            ref: row._replace(aside=[(alike[ref], "success")]) if ref in alike else row
+            for ref, row in rows.items()
         }
 
     return await desk.ask(Picker(desk, title, matching))

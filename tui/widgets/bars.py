@@ -148,6 +148,9 @@ class HealthBar(Bar):
             if width_of(joined([state, *facts, *servers])) >= self.size.width:
                 facts.remove(spared)
         line = [state, (" · ", "muted"), *(self._flash or joined([*facts, *servers]))]
-        if self._flash and health.state == "healthy" and width_of(line) >= self.size.width:
-            line = [(" ", ""), *self._flash]
+        if self._flash and width_of(line) >= self.size.width:
+            # What happened gives way to the key that follows it.
+            lead = [(" ", "")] if health.state == "healthy" else line[:2]
+            said, *hint = self._flash
+            line = [*fitted([*lead, said], self.size.width - 1 - width_of(hint)), *hint]
         return [(spread(line, self.progress, self.size.width - 1), "exclamation_mark")]
