@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from ..errors import MemtuiError
@@ -75,7 +76,7 @@ class Location(Protocol):
 
     def has_folder(self, path: str) -> bool: ...
 
-    @property
+    @cached_property
     def ignores_case(self) -> bool: ...
 
     def spelled(self, path: str) -> str:
