@@ -1,6 +1,7 @@
 """Every kind of change, each on memories of its own, and a check that it is whole or absent."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from memtui.store import MemtuiError, Store
 from memtui.store.changes.kinds import (
     Append,
+    Copy,
     Correct,
     Create,
     Forget,
@@ -17,6 +19,7 @@ from memtui.store.changes.kinds import (
     Patch,
     Rename,
     Replace,
+    Tag,
     Unlink,
 )
 from memtui.store.drafts import Drafts
@@ -43,7 +46,8 @@ class Scene(NamedTuple):
     def play(self, store):
         result = self.act(store, *self.refs)
         for outcome in result if isinstance(result, list) else [result]:
-            assert not outcome.failed, outcome
+            if outcome.failed:
+                raise MemtuiError(" ".join(outcome.reasons))
 
 
 def put(store, ref, text):
@@ -55,10 +59,14 @@ def beside(store, name):
     return f"{store.home.root}/../{name}"
 
 
-def propose(store, a, b, c):
+def as_agent(store, change):
     with Store.open(store.home.root, agent="pi") as agent:
-        for change in (Patch(a, "first", f"other than {a}"), Forget(b)):
-            assert agent.write(change).status == "queued"
+        return agent.write(change)
+
+
+def propose(store, a, b, c):
+    for change in (Patch(a, "first", f"other than {a}"), Forget(b)):
+        assert as_agent(store, change).status == "queued"
 
 
 def proposals(store, *refs):
@@ -140,6 +148,10 @@ SCENES = {
         Scene("correct", lambda s, a, b, c: s.write(Correct(a, "What is true now", c))),
         Scene("rename", lambda s, a, b, c: s.write(Rename(a, c))),
         Scene("merge", lambda s, a, b, c: s.write(Merge(b, [a]))),
+        Scene("tag", lambda s, a, b, c: s.write(Tag(a, ["new"]), Tag(b, ["new"]))),
+        Scene("move", lambda s, a, b, c: s.write(Copy(a, "notes", move=True))),
+        Scene("save", lambda s, a, b, c: as_agent(s, Create("Pin lxml", c, category="bug-fix"))),
+        Scene("propose", lambda s, a, b, c: as_agent(s, Forget(a))),
         Scene("approve", lambda s, *refs: s.inbox.approve(proposals(s, *refs)), propose),
         Scene("reject", lambda s, *refs: s.inbox.reject(proposals(s, *refs), "no"), propose),
         Scene("undo", undo_rename, lambda s, a, b, c: s.write(Rename(a, c))),
@@ -166,7 +178,9 @@ class Stage:
         self.live, self._saved, self.scenes = folder / "live", folder / "saved", scenes
         self.home = self.live / "home"
         (self.home / "memories" / "topics").mkdir(parents=True)
+        (self.live / "notes").mkdir()
         with Store.open(self.home) as store:
+            store.settings.attach(str(self.live / "notes"), "notes")
             put(store, "log", "- start\n")
             for scene in scenes:
                 a, b, _ = scene.refs
@@ -209,12 +223,13 @@ class Stage:
                 "drafts": [(it.ref, it.text) for it in Drafts(store.home).all()],
             }
             assert store.health().problems == []
-        memories = [it for it in (self.home / "memories").rglob("*") if it.is_file()]
+        folders = (self.home / "memories", self.live / "notes")
+        memories = [it for folder in folders for it in folder.rglob("*") if it.is_file()]
         assert [it for it in memories if it.suffix != ".md"] == []
         facts["files"] = sorted((f"/{it.name}", it.read_bytes()) for it in memories)
         return {
             scene.name: {
-                name: [row for row in rows if f"/{scene.name}-" in f"/{row[0]}"]
+                name: [row for row in rows if re.search(rf"[/:]{scene.name}-", row[0])]
                 for name, rows in facts.items()
             }
             | {"traces": bool(scene.erases) and self._holds(scene.erases)}

@@ -121,7 +121,7 @@ def test_no_damage_to_the_index_outlasts_a_check(home, put, report):
 
 
 def test_every_change_goes_through_with_any_table_of_the_index_damaged(tmp_path, report):
-    names = sized(["rename", "dedupe"], [it for it in SCENES if it != "sync"])
+    names = sized(["rename", "dedupe"], SCENES)
     stage = Stage(tmp_path, [SCENES[name] for name in names])
     stage.reset()
     with Store.open(stage.home) as store:
