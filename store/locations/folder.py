@@ -232,9 +232,9 @@ class Folder:
         from .swap import swap_file
 
         self.check()
-        if before is None:
-            self.check_spelling(path)
         full = self.full_path(path)
+        if before is None and os.path.lexists(full):
+            self.check_spelling(path)
         if after is None and os.path.islink(full):
             raise Refused(f"{full} is a symlink to {os.readlink(full)}; remove the link itself.")
         try:

@@ -72,7 +72,7 @@ class LocalFiles:
         for path in [*location.scan(), SIDE_LINKS]:
             self._read(path)
         for path in expected:
-            # Where case is ignored, reading a name that was not listed would find its twin.
+            # Where accents are respelled, reading a name that was not listed would find its twin.
             if spelling(path) not in self._spellings:
                 self._read(path)
 
@@ -97,8 +97,11 @@ class LocalFiles:
 
     def twin_of(self, path: str) -> str:
         """This path if it is here or free, or else the one that differs from it only in case."""
-        twins = self._spellings.get(spelling(path))
-        return min(twins) if twins and path not in twins else path
+        if twins := self._spellings.get(spelling(path)):
+            return path if path in twins else min(twins)
+        folder, slash, name = path.rpartition("/")
+        folder = self._location.spelled(folder) if self._location.ignores_case else folder
+        return folder + slash + name
 
     def obstacle(self, path: str) -> str:
         """Why a write there would fail, and take the whole sync with it."""

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from faults.limits.ignoring_case import ignore_case
 
 from memtui.store import Store
 from memtui.store.changes.kinds import Append, Create, Forget, Link, Patch, Rename, Tag
@@ -95,7 +96,18 @@ def test_side_links_merge(a, b, share, converge):
     assert converge(a, b)[".links.jsonl"].decode() == lines("three", "four")
 
 
-def test_a_rename_and_a_change_of_case_travel(a, b, share, converge):
+def test_a_folder_keeps_its_spelling_where_case_is_ignored(a, b, share, converge, monkeypatch):
+    ignore_case(monkeypatch, b.memories.parent)
+    share({"Kiln/one": "- one\n"})
+    (a.memories / "kiln").mkdir()
+    (a.memories / "kiln/two.md").write_text("- two\n")
+    assert sorted(converge(a, b)) == ["Kiln/one.md", "Kiln/two.md"]
+
+
+@pytest.mark.parametrize("ignored", [False, True])
+def test_a_rename_and_a_change_of_case_travel(a, b, share, converge, monkeypatch, ignored):
+    if ignored:
+        ignore_case(monkeypatch, b.memories.parent)
     share({"old": "- one\n", "Case": "- two\n"})
     a.write(Rename("old", "new"))
     (a.memories / "Case.md").rename(a.memories / "case.md")

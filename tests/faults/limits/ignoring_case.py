@@ -33,7 +33,10 @@ def ignore_case(monkeypatch, folder):
 
     def patch(owner, name, paths):
         def call(*args, **options):
-            return real(*map(stored, args[:paths]), *args[paths:], **options)
+            found = [*map(stored, args[:paths])]
+            if name == "rename" and found[0] == found[1]:  # only the spelling changes
+                found[1] = os.path.join(os.path.dirname(found[1]), os.path.basename(args[1]))
+            return real(*found, *args[paths:], **options)
 
         real = getattr(owner, name)
         monkeypatch.setattr(owner, name, call)

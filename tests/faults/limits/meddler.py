@@ -1,11 +1,12 @@
 """Change a home at random until standard input closes. Run as a child: HOME SEED PAUSE.
 
-A line of input names a memory, or the number of a proposal, to take away at once.
+A line of input is obeyed at once: `remove` a memory or a proposal, or `rewrite` a memory.
 """
 
 import random
 import select
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -40,8 +41,10 @@ def meddle(dice, person, agent):
     dice.choice(deeds)()
 
 
-def take_away(person, name):
-    if name.isdecimal():
+def obey(person, verb, name):
+    if verb == "rewrite":
+        person.write(Append(name, f"- {time.time()}"))
+    elif name.isdecimal():
         person.inbox.reject([int(name)], "")
     else:
         person.write(Forget(name))
@@ -55,8 +58,8 @@ if __name__ == "__main__":
             with suppress(MemtuiError, FileNotFoundError):
                 if not select.select([orders], [], [], dice.uniform(0, 2 * pause))[0]:
                     meddle(dice, person, agent)
-                elif name := orders.readline().decode().strip():
-                    take_away(person, name)
+                elif order := orders.readline().decode().rstrip("\n"):
+                    obey(person, *order.split(" ", 1))
                 else:
                     break
                 print(flush=True)

@@ -16,12 +16,13 @@ from textual.command import CommandPalette
 from memtui.cli.demo import build_demo
 from memtui.store.changes.kinds import Merge, Unlink
 from memtui.tui.desk import FOLLOWING
+from memtui.tui.screens.editor import EditorScreen
 from memtui.tui.screens.links import LinksScreen
 
-ACTING = "aardbu"
-KEYS = [*"12345" * 2, *ACTING * 2, *"LARemoylfstiNHcnBTwJKgGjkjkjkxCMDvpP?!/ ["]
-KEYS += ["<enter>", "<escape>", "<tab>", "<ctrl+a>", "<backspace>", "<ctrl+p>"]
-ANSWERS = [*"yyedma12j[", "<enter>", "<enter>", "<escape>", "<escape>", "<ctrl+s>", "<ctrl+s>"]
+ACTING = "ardbu"
+KEYS = [*"12345123LLARemoylfstiNHcnBTwJKgGjkxCMDvpP?!/ [", "e", "e", "<enter>", "<escape>", "<tab>"]
+KEYS += ["<ctrl+a>", "<backspace>", "<ctrl+p>"]
+ANSWERS = [*"yyedma12", "<enter>", "<enter>", "<escape>", "<escape>", "<ctrl+s>", "<ctrl+s>"]
 SCREENS = {"InboxPane", "MemoriesPane", "CleanupPane", "HistoryPane", "AgentsPane", "LinksScreen"}
 SCREENS |= {"Ask", "Choice", "Picker", "EditorScreen", "ConflictScreen", "PageScreen"}
 
@@ -70,6 +71,16 @@ def watch_writes(store, seen):
         setattr(owner, name, partial(spy, getattr(owner, name), aim))
 
 
+def next_key(app, dice):
+    """Any key anywhere, but mostly one that does something there."""
+    if dice.random() < 0.2:
+        return dice.choice(KEYS)
+    if len(app.screen_stack) > 1 or app.focused is getattr(app.pane, "box", None):
+        return dice.choice(ANSWERS)
+    acting = [it.key for it in app.pane.BINDINGS if it.key in ACTING]
+    return dice.choice(acting if dice.random() < 0.4 else KEYS)
+
+
 async def until_quiet(app):
     """Other writers keep the app busy for good, so only the work of keys is waited for."""
     async with asyncio.timeout(60):
@@ -78,7 +89,7 @@ async def until_quiet(app):
             await asyncio.sleep(0.002)
 
 
-async def play(ui, dice, meddlers, tally):
+async def play(ui, dice, orders, tally):
     app, shown, strays = ui.app, set(), []
 
     def seen(aimed):
@@ -87,14 +98,17 @@ async def play(ui, dice, meddlers, tally):
             strays.extend(aimed - shown)
 
     watch_writes(app.store, seen)
-    for _ in range(sized(120, 700)):
-        on_pane, pane = len(app.screen_stack) == 1, app.pane
-        typing = on_pane and app.focused is getattr(pane, "box", None)
-        key = dice.choice(KEYS if (on_pane and not typing) or dice.random() < 0.3 else ANSWERS)
+    for _ in range(sized(80, 500)):
+        on_pane, pane, key = len(app.screen_stack) == 1, app.pane, next_key(app, dice)
         tally[type(pane if on_pane else app.screen).__name__] += 1
         if on_pane and key in ACTING and pane.rows.key and dice.random() < 0.3:
-            meddlers[0].stdin.write(f"{pane.rows.key}\n".encode())
+            orders.write(f"remove {pane.rows.key}\n".encode())
             await asyncio.sleep(dice.uniform(0, 0.2))
+        elif isinstance(app.screen, EditorScreen) and key == "<ctrl+s>":
+            orders.write(f"rewrite {app.screen._start.ref}\n".encode())
+            ui.send("x")
+            await asyncio.sleep(dice.uniform(0, 0.2))
+        on_pane, pane = len(app.screen_stack) == 1, app.pane
         if on_pane:
             shown = in_view(pane, key)
         elif isinstance(app.screen, CommandPalette):
@@ -103,6 +117,8 @@ async def play(ui, dice, meddlers, tally):
         await until_quiet(app)
         assert (app.is_running, strays) == (True, []), f"{key} in {pane.LABEL} with {shown}"
         tally["keys"] += 1
+        tally["keys that came too early"] += "changed as you pressed" in ui.toasts
+        app.clear_notifications()
         if dice.random() < 0.08:
             tally["resizes"] += 1
             await ui.pilot.resize_terminal(dice.randint(20, 180), dice.randint(5, 60))
@@ -110,7 +126,7 @@ async def play(ui, dice, meddlers, tally):
 
 async def test_no_key_crashes_the_app_or_lands_on_another_row(launch, tmp_path, report):  # noqa: F811
     tally = Counter()
-    for seed in range(sized(1, 4)):
+    for seed in range(sized(1, 6)):
         home = build_demo(str(tmp_path / str(seed)))
         with ExitStack() as stack:
             meddlers = [
@@ -125,7 +141,7 @@ async def test_no_key_crashes_the_app_or_lands_on_another_row(launch, tmp_path, 
                 for number in range(2)
             ]
             async with launch(at=home) as ui:
-                await play(ui, random.Random(seed), meddlers, tally)
+                await play(ui, random.Random(seed), meddlers[0].stdin, tally)
             for process in meddlers:
                 tally["writes by others"] += len(process.communicate(timeout=60)[0])
                 assert process.returncode == 0

@@ -158,7 +158,7 @@ def test_a_name_that_differs_only_in_case_overwrites_nothing(case_ignored, store
 def test_another_program_changes_only_the_case_of_a_name(case_ignored, store, put):
     path = put("auth", "- one\n")
     store.refresh()
-    path.rename(path.with_name("aside")).rename(path.with_name("Auth.md"))
+    path.rename(path.with_name("Auth.md"))
     (change,) = store.outside.waiting()
     assert (change.kind, change.origin, change.ref) == ("renamed", "auth", "Auth")
     with pytest.raises(Refused, match="This file system takes"):
