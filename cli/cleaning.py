@@ -3,7 +3,7 @@
 import sys
 
 from ..store import NotFound
-from ..store.cleanup.findings import KINDS, Finding
+from ..store.cleanup.findings import KINDS, Finding, split_for_bulk
 from ..store.outcome import Outcome
 from ..store.phrases import count, some
 from ..store.visible import one_line
@@ -68,8 +68,8 @@ def cleanup(call: Call) -> int | None:
             call.confirm(f"Dismiss {count(len(found), 'finding')}?")
         return output.report(cleaner.dismiss(found), as_json=args.json)
     if args.fix and found:
-        if not args.ids and (guesses := sum(it.is_guess for it in found)):
-            found = [it for it in found if not it.is_guess]
+        found, guesses = (found, 0) if args.ids else split_for_bulk(found)
+        if guesses:
             output.message(f"Left out: {count(guesses, 'likely rewording')}. Fix each by its ID.")
             if not found:
                 return output.report(Outcome("duplicate"), as_json=args.json)

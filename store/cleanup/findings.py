@@ -83,3 +83,9 @@ class Finding:
 def quoted(text: str, length: int = 70) -> str:
     line = " ".join(text.split())
     return f"“{line if len(line) <= length else f'{line[: length - 1]}…'}”"
+
+
+def split_for_bulk(findings: Sequence[Finding]) -> tuple[list[Finding], int]:
+    """Those that may be fixed without being named, and how many guesses may not."""
+    sure = [it for it in findings if not it.is_guess]
+    return sure, len(findings) - len(sure)

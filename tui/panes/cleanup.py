@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, cast
 from textual.binding import Binding
 
 from ...store import Conflict, Refused
+from ...store.cleanup.findings import split_for_bulk
 from ...store.phrases import count
 from ..desk import Desk
 from ..widgets.reader import Page
@@ -189,7 +190,8 @@ class CleanupPane(Pane):
 
     def action_fix_kind(self) -> None:
         kind = self._targets()[0].kind
-        if sure := [it for it in self._findings.values() if it.kind == kind and not it.is_guess]:
+        sure, _ = split_for_bulk([it for it in self._findings.values() if it.kind == kind])
+        if sure:
             self._fix(sure)
         else:
             self.desk.tell(
