@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Literal
 
 from .disk.durable import remove_temporary_files, write_file
-from .documents.document import version_of
+from .documents.versions import version_of
 from .errors import Refused
 from .home import Home
 from .opening import read_json, read_whole

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from .catalog import Catalog
-from .changes.plan import ONE_ENTRY, Plan, Step, same_version
+from .changes.plan import ONE_ENTRY, Plan, Step
 from .database import Database
-from .documents.document import version_of
+from .documents.versions import same_version, version_of
 from .errors import NotFound, Refused
 from .outside.sightings import plan_sightings
 from .refs import SIDE_LINKS, name_key, stem_of

@@ -9,9 +9,10 @@ from .changes.commit import Commit
 from .changes.listing import listed_by, remove_from_index
 from .changes.plan import Plan, Workspace
 from .database import Database, marks
-from .documents.document import Document, version_of
+from .documents.document import Document
 from .documents.entries import comparable, fact_of
 from .documents.side_links import with_side_links_changed
+from .documents.versions import version_of
 from .drafts import Drafts
 from .erasure import Erasure, commit_and_erase, resume
 from .errors import Refused

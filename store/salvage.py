@@ -8,11 +8,11 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from hashlib import sha256
 from typing import Any
 
 from .database import Database, is_damage, marks
 from .disk.durable import sync_folder
+from .documents.versions import version_of
 from .home import Home
 from .state import FORMAT
 
@@ -84,7 +84,7 @@ def _is_sound(state: Database) -> bool:
                 UNION SELECT version FROM seen) WHERE it NOT IN (SELECT version FROM blobs)
                 AND it NOT NULL"""
             blobs = found.execute("SELECT version, CAST(data AS BLOB) FROM blobs")
-            whole = all(sha256(data or b"").hexdigest() == mark for mark, data in blobs)
+            whole = all(version_of(data or b"") == mark for mark, data in blobs)
             return whole and not found.execute(lost).fetchone()
         except UnicodeDecodeError:
             return False

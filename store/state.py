@@ -118,9 +118,9 @@ def count_outside(state: Database) -> dict[str, tuple[int, float]]:
 def keep_blob(connection: sqlite3.Connection, data: bytes | None) -> str | None:
     if data is None:
         return None
-    from hashlib import sha256
+    from .documents.versions import version_of
 
-    version = sha256(data).hexdigest()
+    version = version_of(data)
     connection.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?)", [version, data])
     return version
 
@@ -129,9 +129,9 @@ def checked_blob(state: Database, version: str | None, data: object) -> bytes | 
     """SQLite has no checksums, and these bytes may be written back to a memory."""
     if version is None:
         return None
-    from hashlib import sha256
+    from .documents.versions import version_of
 
-    if not isinstance(data, bytes) or sha256(data).hexdigest() != version:
+    if not isinstance(data, bytes) or version_of(data) != version:
         raise state.damaged("a text in it does not match its checksum")
     return data
 

@@ -7,7 +7,8 @@ from functools import cached_property
 
 from ..catalog import Catalog
 from ..documents.diff import changed_lines
-from ..documents.document import Document, version_of
+from ..documents.document import Document
+from ..documents.versions import same_version, version_of
 from ..errors import Conflict, NotFound, Refused
 from ..refs import SIDE_LINKS, name_key, path_of, stem_of
 from ..state import StepRow
@@ -196,11 +197,6 @@ class Workspace:
         ]
         # Deletions go last, so no text is ever absent from every file.
         return sorted(steps, key=lambda step: step.after is None)
-
-
-def same_version(given: str, actual: str) -> bool:
-    """A version may be shortened to 8 characters or more."""
-    return len(given) >= 8 and actual.startswith(given.lower())
 
 
 def check_profile(ref: str, before: bytes, after: bytes) -> None:

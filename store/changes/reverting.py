@@ -1,7 +1,8 @@
 """Plans that go back: undo a change, or restore a version."""
 
-from ..documents.document import Document, version_of
+from ..documents.document import Document
 from ..documents.threeway import merged_cleanly
+from ..documents.versions import version_if_any
 from ..errors import Conflict, Refused
 from ..history import SET_ASIDE, History, Record
 from ..refs import SIDE_LINKS, path_of
@@ -43,7 +44,7 @@ def _reverted(step: Step, current: bytes | None) -> bytes | None:
     raise Conflict(
         f"{step.ref} has changed since, so this cannot be undone. Restore a version instead.",
         step.ref,
-        None if current is None else version_of(current),
+        version_if_any(current),
     )
 
 

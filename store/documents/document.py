@@ -1,6 +1,5 @@
 """What a memory's bytes say about it."""
 
-import hashlib
 import re
 from functools import cached_property
 
@@ -11,14 +10,11 @@ from .entries import HEADING, RULE, Entry, fact_of, find_entries
 from .header import read_header
 from .lines import split_lines
 from .links import WrittenLink, mentions, relations, typed_links
+from .versions import version_of
 
 TYPES = ("Decision", "Pattern", "Preference", "Style", "Habit", "Insight", "Context")
 PROJECT_TAG = "project:"
 _TITLE = re.compile(r"\ufeff?\s*# +([^\r\n]{1,300})")
-
-
-def version_of(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
 
 
 def checked_type(name: str) -> str:

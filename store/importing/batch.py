@@ -9,11 +9,12 @@ from typing import Protocol
 from ..catalog import Catalog
 from ..changes.plan import Workspace
 from ..changes.routing import is_personal_memory
-from ..documents.document import Document, version_of
+from ..documents.document import Document
 from ..documents.entries import comparable
 from ..documents.header_edit import with_item, with_value
 from ..documents.links import SUPERSEDING, WrittenLink, typed_links
 from ..documents.side_links import SideLink, read_side_links, with_side_link
+from ..documents.versions import version_of
 from ..errors import Refused
 from ..gate.likeness import fingerprint
 from ..gate.secrets import find_secrets

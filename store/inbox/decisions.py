@@ -24,8 +24,9 @@ from ..changes.kinds import (
 from ..changes.plan import Plan, Workspace
 from ..changes.planner import add_change, finish_plan, make_plan, resolved
 from ..changes.routing import routed
-from ..documents.document import Document, version_of
+from ..documents.document import Document
 from ..documents.entries import BULLET
+from ..documents.versions import version_if_any
 from ..errors import FAILURES, Conflict, NotFound, Refused
 from ..gate.judge import INJECTION
 from ..gate.likeness import Similar, terms_of
@@ -174,7 +175,7 @@ class Inbox:
             for review, (planned, _) in accepted:
                 ref = moves.get(planned, planned)
                 data, number = workspace.data(ref), review.proposal.id
-                version = None if data is None else version_of(data)
+                version = version_if_any(data)
                 # A conflict's note explains the choice, which is now made.
                 notes = [] if isinstance(review.change, Take) else review.notes
                 outcomes[number] = replace(

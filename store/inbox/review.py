@@ -19,9 +19,10 @@ from ..changes.kinds import (
 )
 from ..changes.plan import Plan, Workspace
 from ..changes.planner import make_plan
-from ..documents.document import Document, version_of
+from ..documents.document import Document
 from ..documents.reconcile import reconcile
 from ..documents.threeway import merge
+from ..documents.versions import version_of
 from ..errors import Conflict, MemtuiError
 from ..gate.holding import digest
 from ..gate.likeness import Similar, facts_in, fingerprint, most_similar

@@ -12,7 +12,8 @@ from typing import NamedTuple
 from ..catalog import Catalog
 from ..changes.commit import Commit
 from ..changes.plan import Plan, Step, Workspace
-from ..documents.document import Document, version_of
+from ..documents.document import Document
+from ..documents.versions import version_if_any
 from ..errors import FAILURES, Conflict, NotFound, Refused
 from ..gate.judge import content_reasons
 from ..gate.screening import find_instructions
@@ -219,7 +220,7 @@ class OutsideChanges:
             unchanged = shown == review.shown
         else:
             now = review.steps[0].after
-            unchanged = change.version == (None if now is None else version_of(now))
+            unchanged = change.version == (version_if_any(now))
         if not unchanged:
             raise _changed_again(change.ref)
         return review
@@ -244,7 +245,7 @@ class OutsideChanges:
                         status="reverted" if revert else "kept",
                         id=review.change.key,
                         ref=review.change.ref,
-                        version=None if data is None else version_of(data),
+                        version=version_if_any(data),
                     )
             return [outcomes[change.id] for change in changes]
 

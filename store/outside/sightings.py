@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from ..catalog import Catalog
 from ..changes.plan import Plan, Step
-from ..documents.document import version_of
 from ..documents.threeway import merged_cleanly
+from ..documents.versions import version_of
 from ..phrases import some
 from ..refs import SIDE_LINKS, location_of, path_of, ref_of
 from ..state import SYNC, keep_blob, record_outside, seen_data

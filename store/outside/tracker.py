@@ -3,7 +3,6 @@
 It runs after indexing in any process, a hook's too, so it stays light to import.
 """
 
-import hashlib
 import os
 import re
 import sqlite3
@@ -11,6 +10,7 @@ import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from ..documents.versions import version_of
 from ..locations import Location, Offline, Stored
 from ..refs import location_of, path_of, ref_of
 from ..retention import Retention
@@ -242,7 +242,7 @@ def _read(location: Location, ref: str) -> Stored | None:
 
 
 def _version(stored: Stored | None) -> str | None:
-    return hashlib.sha256(stored.data).hexdigest() if stored else None
+    return version_of(stored.data) if stored else None
 
 
 def is_routine(ref: str, before: bytes | None, after: bytes | None) -> bool:

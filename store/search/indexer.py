@@ -5,8 +5,9 @@ import sqlite3
 import time
 
 from ..database import Database
-from ..documents.document import PROJECT_TAG, Document, version_of
+from ..documents.document import PROJECT_TAG, Document
 from ..documents.side_links import read_side_links
+from ..documents.versions import version_of
 from ..locations import Location, Stored
 from ..memory import Memory
 from ..refs import SIDE_LINKS, name_key, ref_of, stem_of, target_key

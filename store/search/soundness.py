@@ -4,9 +4,9 @@ import os
 import sqlite3
 import time
 from contextlib import closing, suppress
-from hashlib import sha256
 
 from ..database import is_damage
+from ..documents.versions import version_of
 from ..opening import touch
 from .index import Index
 
@@ -46,8 +46,7 @@ def _is_sound(path: str) -> bool:
                 original.backup(copy)
             copy.execute("INSERT INTO texts (texts) VALUES ('integrity-check')")
             return copy.execute("PRAGMA integrity_check(1)").fetchall() == [("ok",)] and all(
-                sha256(source or b"").hexdigest() == version
-                for version, source in copy.execute(_SOURCES)
+                version_of(source or b"") == version for version, source in copy.execute(_SOURCES)
             )
     except UnicodeDecodeError:
         return False

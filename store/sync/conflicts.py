@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from ..changes.kinds import Take
 from ..changes.plan import Plan, Step
-from ..documents.document import version_of
 from ..documents.reconcile import reconcile
+from ..documents.versions import version_of
 from ..gate.holding import digest
 from ..inbox.queue import Queue
 from ..state import SYNC_AUTHOR, SYNC_CONFLICT

@@ -10,7 +10,7 @@ from typing import TypedDict
 from filelock import FileLock, Timeout
 
 from ..disk.durable import write_file
-from ..documents.document import version_of
+from ..documents.versions import version_of
 from ..errors import MemtuiError
 from ..home import Home
 from ..opening import read_json
