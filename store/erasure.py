@@ -18,9 +18,8 @@ from .errors import FAILURES, Refused
 from .locations import Moved
 from .opening import read_json
 from .outcome import Outcome
-from .salvage import damaged_copies
 from .search.indexer import erase_deleted_text
-from .state import OUTSIDE
+from .state import OUTSIDE, latest_change
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ def commit_and_erase(
     catalog: Catalog, plan: Plan, commit: Callable[[], Outcome], erasure: Erasure, eraser: Eraser
 ) -> tuple[Outcome, list[str]]:
     """Call with the write lock held."""
-    latest = catalog.state.value("SELECT ifnull(max(id), 0) FROM changes")
+    latest = latest_change(catalog.state)
     others = _noted(catalog)
     _note(catalog, [*others, replace(erasure, awaits=[latest, plan.kind, plan.ref])])
     try:
@@ -93,7 +92,7 @@ def _scrub(catalog: Catalog, others: list[Erasure]) -> list[str]:
     catalog.index.delete_files(keep_current=not catalog.index.in_memory)
     scrubbed.append(catalog.state.scrub())
     _note(catalog, [it for it in others if it != Erasure()])
-    notes = [f"The damaged history in {it} may still hold it." for it in damaged_copies(home)]
+    notes = [f"The damaged history in {it} may still hold it." for it in home.damaged_copies()]
     if not all(scrubbed):
         notes.append("Another memtui was reading; its database log holds the text until it ends.")
     return notes

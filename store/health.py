@@ -14,7 +14,6 @@ from .locations import Location, Offline
 from .outside.tracker import check_online
 from .phrases import age, count
 from .refs import HOME
-from .salvage import damaged_copies
 from .state import count_outside, count_waiting
 
 # An erasure that is noted for longer than this is no longer merely under way.
@@ -102,7 +101,7 @@ def measure(catalog: Catalog, state: Database, known_problems: list[str]) -> Hea
     problems += [
         f"The history was damaged and has begun anew. The old one is in {folder}; "
         "move or delete that folder to clear this notice."
-        for folder in damaged_copies(catalog.home)
+        for folder in catalog.home.damaged_copies()
     ]
     with suppress(OSError):
         if time.time() - os.path.getmtime(catalog.home.erasing) > _ERASING_SECONDS:

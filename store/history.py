@@ -11,11 +11,17 @@ from .documents.versions import same_version, version_of
 from .errors import NotFound, Refused
 from .outside.sightings import plan_sightings
 from .refs import SIDE_LINKS, name_key, stem_of
-from .state import KEEP, OUTSIDE, SYNC, checked_blob, record_change, record_outside, set_seen
-
-# Text that lost a conflict. It is recorded so that it can be restored, but was never written.
-SET_ASIDE = "set-aside"
-_LATEST = 1 << 62
+from .state import (
+    HIGHEST_ID,
+    KEEP,
+    OUTSIDE,
+    SET_ASIDE,
+    SYNC,
+    checked_blob,
+    record_change,
+    record_outside,
+    set_seen,
+)
 
 _VERBS = {
     "create": "created",
@@ -173,7 +179,7 @@ class History:
         return self._select(f"c.finished = 1 AND {where}", values, limit)
 
     def get(self, number: int) -> Record:
-        if records := self._visible("c.id = ?", [min(number, _LATEST)]):
+        if records := self._visible("c.id = ?", [min(number, HIGHEST_ID)]):
             return records[0]
         raise NotFound(f"There is no change {number} in the history.")
 
@@ -228,7 +234,7 @@ class History:
         """What the proposals that a change approved or rejected said."""
         return self._state.column("SELECT text FROM proposals WHERE decided_by = ?", [number])
 
-    def lineage(self, ref: str, until: int = _LATEST) -> list[Span]:
+    def lineage(self, ref: str, until: int = HIGHEST_ID) -> list[Span]:
         spans: list[Span] = []
         last, name = until, ref
         while True:

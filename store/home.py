@@ -10,6 +10,8 @@ from contextlib import suppress
 from .errors import Refused
 
 ALWAYS_LOADED = ("profile", "preferences", "identity")
+# How the name begins of a folder that holds a damaged state.
+DAMAGED = "damaged-"
 
 
 class Home:
@@ -40,6 +42,12 @@ class Home:
 
     def needs_recovery(self) -> bool:
         return any(map(os.path.exists, (self.writing, self.erasing, self.suspect)))
+
+    def damaged_copies(self) -> list[str]:
+        with suppress(OSError):
+            names = sorted(name for name in os.listdir(self.state) if name.startswith(DAMAGED))
+            return [os.path.join(self.state, name) for name in names]
+        return []
 
     def create(self) -> None:
         if os.path.exists(self.root) and not os.path.isdir(self.root):

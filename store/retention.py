@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from .state import drop_unused_blobs
+from .state import ONLY_REFUSALS, drop_unused_blobs
 
 if TYPE_CHECKING:
     from .catalog import Catalog
@@ -61,10 +61,11 @@ class Retention:
                 AND decided_by IN ({old})""",
                 [last],
             )
-            # A refusal outlives its history: 2 marks a change that is kept only for that.
-            connection.execute("UPDATE changes SET finished = 2 WHERE id <= ? AND finished", [last])
+            # A refusal outlives its history.
+            retire = "UPDATE changes SET finished = ? WHERE id <= ? AND finished"
+            connection.execute(retire, [ONLY_REFUSALS, last])
             connection.execute(
-                """DELETE FROM changes WHERE finished = 2
+                f"""DELETE FROM changes WHERE finished = {ONLY_REFUSALS}
                 AND id NOT IN (SELECT change FROM declined)
                 AND id NOT IN (SELECT decided_by FROM proposals WHERE decided_by NOT NULL)"""
             )

@@ -1,6 +1,5 @@
 """Put a damaged state database aside, whole, and begin a new one with what is safe to keep."""
 
-import glob
 import json
 import os
 import sqlite3
@@ -10,21 +9,21 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from typing import Any
 
+from .changes.kinds import UNDECODABLE, from_json
 from .database import Database, is_damage, marks
 from .disk.durable import sync_folder
 from .documents.versions import version_of
-from .home import Home
-from .state import FORMAT
+from .home import DAMAGED, Home
+from .state import FORMAT, ONLY_REFUSALS
 
-_PREFIX = "damaged-"
 # These rows stand alone. A history with gaps could undo a change to the wrong bytes.
 _REFUSALS = "FROM changes WHERE finished AND NOT undone AND id IN (SELECT change FROM declined)"
 _KEPT = {
     "proposals": """SELECT id, time, author, ref, change, base, shown, text, fingerprint, terms,
         thread, repeats, category, caution, reasons, waiting, NULL FROM proposals NOT INDEXED
         WHERE waiting AND decodes(change, reasons)""",
-    # 2 marks a change that is kept only for what it refused.
-    "changes": f"SELECT id, time, author, actor, kind, ref, detail, NULL, 0, 2 {_REFUSALS}",
+    "changes": f"""SELECT id, time, author, actor, kind, ref, detail, NULL, 0, {ONLY_REFUSALS}
+        {_REFUSALS}""",
     "declined": "SELECT * FROM declined",
 }
 _MISFITS = {
@@ -34,16 +33,12 @@ _MISFITS = {
 }
 
 
-def damaged_copies(home: Home) -> list[str]:
-    return sorted(glob.glob(os.path.join(glob.escape(home.state), f"{_PREFIX}*")))
-
-
 def set_aside_if_damaged(home: Home, state: Database) -> bool:
     """Call with the write lock held. An error only raises the suspicion; a check decides."""
     if damaged := not _is_sound(state):
         with closing(_connect(state)) as old:
             kept = {table: list(_readable(old, sql)) for table, sql in _KEPT.items()}
-        folder = tempfile.mkdtemp(prefix=time.strftime(f"{_PREFIX}%Y-%m-%d-"), dir=home.state)
+        folder = tempfile.mkdtemp(prefix=time.strftime(f"{DAMAGED}%Y-%m-%d-"), dir=home.state)
         state.move_to(folder)
         sync_folder(folder)
         with state.transaction() as connection:
@@ -95,8 +90,6 @@ def _is_sound(state: Database) -> bool:
 
 
 def _connect(state: Database) -> sqlite3.Connection:
-    from .changes.kinds import UNDECODABLE, from_json
-
     def decodes(change: Any, reasons: Any) -> bool:
         try:
             return bool(from_json(change)) and isinstance(json.loads(reasons), list)

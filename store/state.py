@@ -15,6 +15,12 @@ OUTSIDE, KEEP = "outside", "keep"
 # The kind of change that a sync makes, its author, which no agent can be called, and the caution
 # on a proposal that holds one of its conflicts.
 SYNC, SYNC_AUTHOR, SYNC_CONFLICT = "sync", "git sync", "conflict"
+# Text that lost a conflict. It is recorded so that it can be restored, but was never written.
+SET_ASIDE = "set-aside"
+# The value of `finished` for a change that is kept only for what it refused.
+ONLY_REFUSALS = 2
+# No row has a higher number, and SQLite takes no integer much higher.
+HIGHEST_ID = 1 << 62
 # A ref, its bytes before and after, and the ref that it had before a rename.
 StepRow = tuple[str, bytes | None, bytes | None, str | None]
 
@@ -101,6 +107,10 @@ CREATE TABLE recalled (ref TEXT PRIMARY KEY, time REAL NOT NULL) WITHOUT ROWID;
 CREATE TABLE measured (bytes INTEGER NOT NULL, allowed INTEGER NOT NULL);
 INSERT INTO measured VALUES (0, 0)
 """
+
+
+def latest_change(state: Database) -> int:
+    return state.value("SELECT ifnull(max(id), 0) FROM changes")
 
 
 def count_waiting(state: Database) -> tuple[int, float | None]:

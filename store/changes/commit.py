@@ -15,7 +15,8 @@ from ..opening import touch
 from ..outside.tracker import check_online
 from ..refs import folder_of, location_of, path_of
 from ..retention import Retention
-from ..state import KEEP
+from ..salvage import set_aside_if_damaged
+from ..state import KEEP, OUTSIDE
 from .lock import LockFailed, WriteLock
 from .plan import Plan, Step
 from .staging import Staging
@@ -151,7 +152,7 @@ class Committer:
             self._catalog.locations[location_of(ref)].swap(path_of(ref), before, after)
         except Moved as moved:
             if moved.rescued is not None:
-                self._history.set_aside(ref, before, moved.rescued, author="outside")
+                self._history.set_aside(ref, before, moved.rescued, author=OUTSIDE)
             raise
 
     def _current(self, ref: str) -> bytes | None:
@@ -186,8 +187,6 @@ class Committer:
         catalog = self._catalog
         if not os.path.exists(catalog.home.suspect):
             return False
-        from ..salvage import set_aside_if_damaged
-
         if replaced := set_aside_if_damaged(catalog.home, catalog.state):
             self.failure = ""
             with suppress(*FAILURES):

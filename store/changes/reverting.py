@@ -4,9 +4,9 @@ from ..documents.document import Document
 from ..documents.threeway import merged_cleanly
 from ..documents.versions import version_if_any
 from ..errors import Conflict, Refused
-from ..history import SET_ASIDE, History, Record
+from ..history import History, Record
 from ..refs import SIDE_LINKS, path_of
-from ..state import KEEP
+from ..state import KEEP, SET_ASIDE
 from .listing import add_to_index
 from .naming import name_holder
 from .plan import Plan, Step, Workspace

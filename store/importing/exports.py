@@ -20,6 +20,7 @@ from ..locations.folder import MAX_READ_BYTES
 from ..phrases import count, some
 from ..refs import HOME, folder_of, folders_above, location_of, path_of, ref_of, spelling, stem_of
 from ..servers.values import Json, seconds, strength, table, text
+from ..state import SET_ASIDE
 from ..visible import hidden_characters
 from .batch import FORGOTTEN, Batch, free_label, secret_reason, text_key
 
@@ -206,8 +207,8 @@ class _Planner:
 
     def _was_here(self, ref: str, version: str) -> bool:
         sql = """SELECT 1 FROM steps JOIN changes ON id = change WHERE steps.ref = ? AND before = ?
-            AND finished AND NOT undone AND kind NOT IN ('undo', 'set-aside') LIMIT 1"""
-        return bool(self._batch.catalog.state.value(sql, [ref, version]))
+            AND finished AND NOT undone AND kind NOT IN ('undo', ?) LIMIT 1"""
+        return bool(self._batch.catalog.state.value(sql, [ref, version, SET_ASIDE]))
 
     def _is_outdated(self, ref: str, file: _File) -> bool:
         """Whether the memory here is an older export's, and the person has not touched it."""

@@ -35,7 +35,7 @@ from ..history import History
 from ..locations import Offline
 from ..outcome import Outcome, outcome_of
 from ..refs import folder_of, location_of
-from ..state import SYNC_CONFLICT
+from ..state import HIGHEST_ID, SYNC_CONFLICT
 from ..writer import Writer, forgotten_facts
 from .queue import Proposal, Queue
 from .review import Review, Reviewer
@@ -140,7 +140,7 @@ class Inbox:
         """The person was told that it is safe to repeat an approval whose answer was lost."""
         sql = """SELECT p.ref FROM proposals p JOIN changes c ON c.id = decided_by
             WHERE p.id = ? AND NOT waiting AND kind != 'reject'"""
-        ref = self._catalog.state.value(sql, [min(number, 1 << 62)])
+        ref = self._catalog.state.value(sql, [min(number, HIGHEST_ID)])
         if not (ref and self._is_on_server(ref)):
             return None
         reason = f"Proposal {number} was already approved, and {location_of(ref)} has confirmed it."

@@ -22,7 +22,7 @@ from ..gate.likeness import (
     terms_of,
 )
 from ..refs import location_of
-from ..state import OUTSIDE
+from ..state import HIGHEST_ID, OUTSIDE
 
 _COLUMNS = """id, time, author, ref, change, shown, text, fingerprint, thread, repeats, category,
     caution, reasons"""
@@ -141,7 +141,7 @@ class Queue:
         ]
 
     def get(self, number: int) -> Proposal:
-        number = min(number, 1 << 62)
+        number = min(number, HIGHEST_ID)
         thread = "ifnull(thread, id) = (SELECT ifnull(thread, id) FROM proposals WHERE id = ?)"
         group = self._select(thread, [number])
         if group and group[0].id == number:

@@ -10,7 +10,7 @@ from ..documents.threeway import merged_cleanly
 from ..documents.versions import version_of
 from ..phrases import some
 from ..refs import SIDE_LINKS, location_of, path_of, ref_of
-from ..state import SYNC, keep_blob, record_outside, seen_data
+from ..state import SET_ASIDE, SYNC, keep_blob, record_outside, seen_data
 from .tracker import is_routine
 
 # A ref, the version seen before and after, and whether the person decided that.
@@ -141,7 +141,7 @@ class _Write:
                     return (before if merged is None else merged,)
         elif self._kind == "restore" and step.after is not None and step.after != seen:
             sql = f"""SELECT data, {took_along} {_PAST} WHERE t.ref = ? AND t.before = ?
-                AND c.kind != 'set-aside' ORDER BY t.change DESC LIMIT 1"""
+                AND c.kind != '{SET_ASIDE}' ORDER BY t.change DESC LIMIT 1"""
             for before, taken in execute(sql, [step.ref, version_of(step.after)]).fetchall():
                 if taken:
                     return (before,)

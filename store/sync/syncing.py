@@ -13,7 +13,7 @@ from ..inbox.queue import Queue
 from ..outside.tracker import Tracker, check_online
 from ..phrases import count, some
 from ..refs import HOME, SIDE_LINKS, path_of
-from ..state import SYNC, SYNC_AUTHOR
+from ..state import SYNC, SYNC_AUTHOR, latest_change
 from ..writer import Writer
 from .address import checked_url, shown_url
 from .conflicts import Conflicts
@@ -237,7 +237,7 @@ class _Run:
         ledger, report = self._ledger, self._report
         if plan := incoming.plan():
             ledger.next_base = base
-            ledger.last_change = self._catalog.state.value("SELECT ifnull(max(id), 0) FROM changes")
+            ledger.last_change = latest_change(self._catalog.state)
             self._save()
             report.change = self._writer.commit(Commit(plan, SYNC_AUTHOR)).change
             report.received = list(
