@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass, replace
 from .catalog import Catalog
 from .changes.plan import Plan
 from .disk.durable import remove_temporary_files, sync_folder, write_file
-from .drafts import Drafts
+from .editing.drafts import Drafts
 from .errors import FAILURES, Refused
 from .locations import Moved
 from .opening import read_json

@@ -13,7 +13,7 @@ from .documents.document import Document
 from .documents.entries import comparable, fact_of
 from .documents.side_links import with_side_links_changed
 from .documents.versions import version_of
-from .drafts import Drafts
+from .editing.drafts import Drafts
 from .erasure import Erasure, commit_and_erase, resume
 from .errors import Refused
 from .gate.likeness import facts_in, fingerprint

@@ -20,7 +20,7 @@ from .home import Home
 if TYPE_CHECKING:
     from .changes.kinds import Change
     from .cleanup.cleanup import Cleanup
-    from .editing import Editing
+    from .editing.editing import Editing
     from .health import Health
     from .history import History
     from .importing.importer import Import
@@ -251,7 +251,7 @@ class Store(Catalog):
 
     @cached_property
     def editing(self) -> "Editing":
-        from .editing import Editing
+        from .editing.editing import Editing
 
         return Editing(self, self.history, self.writer, self.inbox)
 

@@ -7,7 +7,7 @@ from textual.app import SuspendNotSupported
 
 from ..store import MemtuiError
 from ..store.documents.threeway import MINE
-from ..store.drafts import Draft
+from ..store.editing.drafts import Draft
 from ..store.errors import FAILURES, explain
 from ..store.outcome import Outcome
 from .desk import Desk

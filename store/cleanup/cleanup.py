@@ -8,7 +8,7 @@ from ..catalog import Catalog
 from ..changes.adding import require_text
 from ..changes.commit import Commit
 from ..changes.plan import Plan, Workspace
-from ..drafts import Draft, Drafts
+from ..editing.drafts import Draft, Drafts
 from ..erasure import Erasure, commit_and_erase
 from ..errors import Conflict, Refused
 from ..gate.refusals import secrets_added

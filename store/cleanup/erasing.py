@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from ..catalog import Catalog
-from ..drafts import Drafts
+from ..editing.drafts import Drafts
 from ..erasure import Erasure
 from ..phrases import some
 from ..search.words import content_terms

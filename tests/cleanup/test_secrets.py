@@ -1,7 +1,7 @@
 import pytest
 
 from memtui.store.changes.kinds import Append, Create, Forget
-from memtui.store.drafts import Drafts
+from memtui.store.editing.drafts import Drafts
 
 # Joined here, so that no scanner takes this file for a leak.
 TOKEN = "gh" + "p_" + "Zq8Lw3Rt7Yx1Vb5Nm9Kc2Hd6Fg4Js0PaEuXi"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from memtui.store import Store
 from memtui.store.changes import kinds
-from memtui.store.drafts import Draft, Drafts
+from memtui.store.editing.drafts import Draft, Drafts
 
 FORGOTTEN = "The old queue ran on a single machine"
 REJECTED = "Deploy on Fridays whenever the build is green"

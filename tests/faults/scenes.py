@@ -22,7 +22,7 @@ from memtui.store.changes.kinds import (
     Tag,
     Unlink,
 )
-from memtui.store.drafts import Drafts
+from memtui.store.editing.drafts import Drafts
 from memtui.store.sync.syncing import Choices
 
 # Joined here, so that no scanner takes this file for a leak.

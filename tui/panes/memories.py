@@ -153,7 +153,7 @@ class MemoriesPane(Browser):
 
     def action_correct(self) -> None:
         async def correct(opened: Opened) -> None:
-            from ...store.drafts import Draft
+            from ...store.editing.drafts import Draft
             from ..editing import edit
 
             memory = opened.memory

@@ -8,7 +8,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from ...store.documents.threeway import DIVIDER, MINE, THEIRS
-from ...store.editing import Clash
+from ...store.editing.editing import Clash
 from ...store.phrases import count
 from ...store.visible import one_line
 from ..markdown import diff_lines

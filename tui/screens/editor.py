@@ -12,7 +12,7 @@ from textual.widgets import Static, TextArea
 
 from ...store.documents.buffer import from_buffer, to_buffer
 from ...store.documents.lines import ended, line_end_of
-from ...store.drafts import Draft
+from ...store.editing.drafts import Draft
 from ...store.errors import FAILURES, explain
 from ...store.visible import one_line, visible
 from ..desk import Desk

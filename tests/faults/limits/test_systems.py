@@ -16,7 +16,7 @@ from memtui.store.actor import shell_agent
 from memtui.store.changes.kinds import Append, Create, Forget, Rename, Replace
 from memtui.store.locations import exchange, swap
 
-_KNOWING = """actor catalog database editing opening disk.durable
+_KNOWING = """actor catalog database editing.external opening disk.durable
     locations.exchange locations.folder locations.swap"""
 
 

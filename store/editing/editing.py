@@ -1,24 +1,21 @@
 """Begin, save and reconcile edits, for the app's editor and for `$EDITOR` alike."""
 
 import os
-import shlex
-import shutil
-import subprocess
-import sys
 from dataclasses import dataclass, replace
 
-from .catalog import Catalog
-from .changes.kinds import ABSENT, Correct, Create, Replace, Take
-from .documents.reconcile import side_by_side
-from .documents.threeway import Merged, has_markers, merge
+from ..catalog import Catalog
+from ..changes.kinds import ABSENT, Correct, Create, Replace, Take
+from ..documents.reconcile import side_by_side
+from ..documents.threeway import Merged, has_markers, merge
+from ..errors import MemtuiError, Refused
+from ..history import History
+from ..inbox.decisions import Inbox
+from ..inbox.review import Review
+from ..memory import find_memory
+from ..outcome import Outcome
+from ..writer import Writer
 from .drafts import Draft, Drafts
-from .errors import MemtuiError, Refused
-from .history import History
-from .inbox.decisions import Inbox
-from .inbox.review import Review
-from .memory import find_memory
-from .outcome import Outcome
-from .writer import Writer
+from .external import chosen_editor, run_editor
 
 
 @dataclass(frozen=True)
@@ -108,15 +105,11 @@ class Editing:
 
     def in_outside_editor(self, draft: Draft) -> Draft:
         """Open `$VISUAL` or `$EDITOR` on the draft, wait, and return what it holds then."""
-        chosen = os.environ.get("VISUAL") or os.environ.get("EDITOR") or _installed_editor()
+        chosen = chosen_editor()
         untouched = not os.path.exists(self.drafts.path(draft))
         self.drafts.keep(draft)
         path = self.drafts.path(draft)
-        try:
-            code = subprocess.call([*_command(chosen), path])
-            failure = f"{chosen} ended with status {code}" if code else ""
-        except (OSError, ValueError) as error:
-            failure = f"Cannot start {chosen} ({getattr(error, 'strerror', error)})"
+        failure = run_editor(chosen, path)
         edited = replace(draft, text=self.drafts.text(draft))
         if edited.text in (draft.base, "") or (untouched and edited.text == draft.text):
             self.drafts.discard(draft)
@@ -133,20 +126,3 @@ def _change_for(draft: Draft) -> Create | Correct | Replace:
     if draft.purpose == "new":
         return Create(draft.text, draft.ref)
     return Replace(draft.ref, draft.text, draft.version or ABSENT)
-
-
-def _command(line: str) -> list[str]:
-    if sys.platform != "win32":
-        return shlex.split(line)
-    # There a backslash is part of a path, and `code` is found only as `code.cmd`.
-    words = [line] if os.path.isfile(line) else shlex.split(line, posix=False)
-    program, *rest = (word.strip('"') for word in words)
-    return [shutil.which(program) or program, *rest]
-
-
-def _installed_editor() -> str:
-    if not os.isatty(0):
-        raise MemtuiError("There is no terminal for an editor. Give the new text with --file.")
-    if editor := next(filter(shutil.which, ("nano", "vi", "notepad")), None):
-        return editor
-    raise MemtuiError("No editor was found. Set $EDITOR.")

@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
-from .disk.durable import remove_temporary_files, write_file
-from .documents.versions import version_of
-from .errors import Refused
-from .home import Home
-from .opening import read_json, read_whole
+from ..disk.durable import remove_temporary_files, write_file
+from ..documents.versions import version_of
+from ..errors import Refused
+from ..home import Home
+from ..opening import read_json, read_whole
 
 
 @dataclass(frozen=True)

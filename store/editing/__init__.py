@@ -1,0 +1,1 @@
+"""The person's edits: drafts, saving them, and clashes with other writers."""
