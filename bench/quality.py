@@ -35,7 +35,7 @@ def scratch_store():
 def each_search(store, model):
     yield "words"
     if model:
-        store.meaning.install(model, store.settings)
+        store.settings.use_model(model)
         store.meaning.build()
         yield "meaning"
 

@@ -24,7 +24,7 @@ def set_up_meaning(call: Call) -> None:
         applied &= not args.dry_run
         if applied:
             call.confirm("Set up search by meaning?")
-            meaning.install(source, store.settings)
+            store.settings.use_model(source)
         if not args.dry_run:
             meaning.build(output.progress("Reading memories") if sys.stderr.isatty() else None)
     kind = meaning.kind()

@@ -11,12 +11,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .actor import PERSON
-from .config import Config
+from .config import Attachment, Config
 from .config.parsing import load_config, read_config_bytes
-from .database import Damaged, Database, OtherFormat, is_damage, is_disk_failure
+from .database import Damaged, Database, OtherFormat, is_damage, is_disk_failure, marks
 from .errors import FAILURES, NotFound, Refused
 from .home import Home
-from .locations import Location, open_locations
+from .locations import Folder, HomeFolder, Location
 from .phrases import some
 from .refs import HOME, SIDE_LINKS, location_of, name_key, path_of, ref_of, spelling, target_key
 from .search.find import EVERYTHING, Finder, Found, Scope
@@ -56,7 +56,7 @@ class Catalog:
         self._refreshing = threading.Lock()
         self.index = Index(home)
         self.config = Config()
-        self.locations = open_locations(home, self.config)
+        self.locations = _open_locations(home, self.config)
         self._config_bytes: bytes | None = None
         self.reload_config()
 
@@ -74,7 +74,7 @@ class Catalog:
             return False
         config = load_config(self.home.config, data)
         if (config.locations, config.home) != (self.config.locations, self.config.home):
-            self.locations = open_locations(self.home, config)
+            self.locations = _open_locations(self.home, config)
         self.config, self._config_bytes = config, data
         return True
 
@@ -224,6 +224,29 @@ class Catalog:
         self.require_person("count every location")
         return self.healing(lambda: count_facets(self.index.db))
 
+    def refs_like(self, typed: str, limit: int = 20) -> list[str]:
+        """Refs that hold these letters in this order, as `arsgn` does `auth-redesign`."""
+        letters = [letter for letter in typed[:30] if letter.isalnum()]
+        sql = "SELECT ref, location FROM memories WHERE ref LIKE ? ORDER BY length(ref) LIMIT ?"
+        rows = self.index_rows(sql, [f"%{'%'.join(letters)}%", limit]) if letters else []
+        return [ref for ref, location in rows if location in self.visible_locations]
+
+    def page_of_refs(self, prefix: str, after: str, limit: int) -> list[str]:
+        """Refs that begin with `prefix` and sort after `after`, in order."""
+        self.refresh()
+        hidden = self.hidden_locations
+        sql = f"""SELECT ref FROM memories WHERE ref >= ? AND ref < ? AND ref > ?
+            AND location NOT IN ({marks(hidden)}) ORDER BY ref LIMIT ?"""
+        rows = self.index_rows(sql, [prefix, f"{prefix}\U0010ffff", after, *hidden, limit])
+        return [ref for (ref,) in rows]
+
+    def projects(self) -> list[str]:
+        """Those that memories are tagged with, most used first, then those only in the settings."""
+        sql = """SELECT substr(key, 9) FROM tags WHERE key > 'project:' AND key < 'project;'
+            GROUP BY key ORDER BY count(*) DESC"""
+        tagged = [name for (name,) in self.index_rows(sql)]
+        return list(dict.fromkeys([*tagged, *self.config.projects]))
+
     def is_index(self, ref: str) -> bool:
         """Whether this is the file in which its location lists the others."""
         return path_of(ref) == self.location_for(ref).layout.index_file
@@ -307,3 +330,16 @@ class Catalog:
         from .links import LinkGraph
 
         return LinkGraph(self)
+
+
+def _open_locations(home: Home, config: Config) -> dict[str, Location]:
+    own = HomeFolder(HOME, Attachment(home.memories, share=True, review=config.home.review))
+    return {HOME: own, **{name: _open(home, name, it) for name, it in config.locations.items()}}
+
+
+def _open(home: Home, name: str, attachment: Attachment) -> Location:
+    if not attachment.is_server:
+        return Folder(name, attachment)
+    from .servers.location import Server
+
+    return Server(name, attachment, home)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from .catalog import Catalog
-from .database import Database, OtherFormat
+from .database import OtherFormat
 from .errors import FAILURES, explain
 from .locations import Location, Offline
 from .outside.tracker import check_online
@@ -70,7 +70,7 @@ class Health(NamedTuple):
         )
 
 
-def measure(catalog: Catalog, state: Database, known_problems: list[str]) -> Health:
+def measure(catalog: Catalog, known_problems: list[str]) -> Health:
     problems = [problem for problem in known_problems if problem]
     counts: dict[str, int] = {}
     flagged: dict[str, int] = {}
@@ -92,8 +92,8 @@ def measure(catalog: Catalog, state: Database, known_problems: list[str]) -> Hea
     except OSError as error:
         problems.append(f"The home cannot be written: {error.strerror}: {catalog.home.state}")
     try:
-        waiting, oldest = count_waiting(state)
-        outside = count_outside(state)
+        waiting, oldest = count_waiting(catalog.state)
+        outside = count_outside(catalog.state)
     except FAILURES as error:
         problems.append(
             f"The queue and history in {catalog.home.state} cannot be read. {explain(error)}"

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from .catalog import Catalog
 from .changes.plan import ONE_ENTRY, Plan, Step
-from .database import Database
 from .documents.versions import same_version, version_of
 from .errors import NotFound, Refused
 from .outside.sightings import plan_sightings
@@ -94,9 +93,9 @@ class Span(NamedTuple):
 
 
 class History:
-    def __init__(self, catalog: Catalog, state: Database) -> None:
+    def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._state = state
+        self._state = catalog.state
 
     def begin(
         self,

@@ -88,7 +88,7 @@ def _deletion(catalog: Catalog, ref: str) -> Plan:
 class _Traces:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog, self._state = catalog, catalog.state
-        self._history = History(catalog, catalog.state)
+        self._history = History(catalog)
 
     def erase(self, names: list[str]) -> list[str]:
         """The history goes last, since it is what leads to the rest after a crash."""

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Self
 
 from .actor import checked_agent_name
 from .catalog import Catalog
-from .database import marks
 from .discovery import new_folders
 from .errors import FAILURES
 from .home import Home
@@ -128,29 +127,6 @@ class Store(Catalog):
 
         return Import(self, source, layout, into, allow_secrets=allow_secrets, revive=revive)
 
-    def refs_like(self, typed: str, limit: int = 20) -> list[str]:
-        """Refs that hold these letters in this order, as `arsgn` does `auth-redesign`."""
-        letters = [letter for letter in typed[:30] if letter.isalnum()]
-        sql = "SELECT ref, location FROM memories WHERE ref LIKE ? ORDER BY length(ref) LIMIT ?"
-        rows = self.index_rows(sql, [f"%{'%'.join(letters)}%", limit]) if letters else []
-        return [ref for ref, location in rows if location in self.visible_locations]
-
-    def page_of_refs(self, prefix: str, after: str, limit: int) -> list[str]:
-        """Refs that begin with `prefix` and sort after `after`, in order."""
-        self.refresh()
-        hidden = self.hidden_locations
-        sql = f"""SELECT ref FROM memories WHERE ref >= ? AND ref < ? AND ref > ?
-            AND location NOT IN ({marks(hidden)}) ORDER BY ref LIMIT ?"""
-        rows = self.index_rows(sql, [prefix, f"{prefix}\U0010ffff", after, *hidden, limit])
-        return [ref for (ref,) in rows]
-
-    def projects(self) -> list[str]:
-        """Those that memories are tagged with, most used first, then those only in the settings."""
-        sql = """SELECT substr(key, 9) FROM tags WHERE key > 'project:' AND key < 'project;'
-            GROUP BY key ORDER BY count(*) DESC"""
-        tagged = [name for (name,) in self.index_rows(sql)]
-        return list(dict.fromkeys([*tagged, *self.config.projects]))
-
     def has_drafts(self) -> bool:
         return os.path.isdir(self.home.drafts) and bool(self.editing.drafts.all())
 
@@ -160,7 +136,7 @@ class Store(Catalog):
         def measured() -> "Health":
             failure = self.writer.committer.failure if "writer" in vars(self) else ""
             watching = self.watcher.problem if self.watcher else ""
-            return measure(self, self.state, [failure, watching])
+            return measure(self, [failure, watching])
 
         health = measured()
         if not os.path.exists(self.home.suspect):
@@ -217,13 +193,13 @@ class Store(Catalog):
     def history(self) -> "History":
         from .history import History
 
-        return History(self, self.state)
+        return History(self)
 
     @cached_property
     def queue(self) -> "Queue":
         from .inbox.queue import Queue
 
-        return Queue(self, self.state)
+        return Queue(self)
 
     @cached_property
     def writer(self) -> "Writer":

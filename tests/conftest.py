@@ -56,7 +56,7 @@ def model_folder(scanner_cache):
 @pytest.fixture
 def meaning(store, model_folder):
     """Turn search by meaning on."""
-    store.meaning.install(str(model_folder), store.settings)
+    store.settings.use_model(str(model_folder))
     return store.meaning
 
 

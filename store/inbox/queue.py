@@ -9,7 +9,6 @@ from typing import Any
 from ..actor import PERSON
 from ..catalog import Catalog
 from ..changes.kinds import UNDECODABLE, Append, Change, Create, from_json, kind_of, to_json
-from ..database import Database
 from ..errors import MemtuiError, NotFound, Refused
 from ..gate.likeness import (
     SIMILAR,
@@ -84,9 +83,9 @@ class Proposal:
 
 
 class Queue:
-    def __init__(self, catalog: Catalog, state: Database) -> None:
+    def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
-        self._state = state
+        self._state = catalog.state
 
     def _select(self, where: str, values: list[Any]) -> list[Proposal]:
         sql = f"SELECT {_COLUMNS} FROM proposals WHERE waiting AND {where} ORDER BY id"

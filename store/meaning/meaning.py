@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from ..catalog import Catalog
 from ..errors import MemtuiError, Refused
 from ..search.find import RESCORED, Found, Scope
 from ..search.query import parse_query, without_filters
@@ -14,7 +13,7 @@ from ..search.schema import Progress
 from .installed import NEEDS_EXTRA, Model, has_extra, install_model, installed_model
 
 if TYPE_CHECKING:
-    from ..settings.settings import Settings
+    from ..catalog import Catalog
     from .pairs import Pair
     from .ranking import Near
     from .vectors import Vectors
@@ -43,7 +42,7 @@ class SearchKind(NamedTuple):
 
 
 class Meaning:
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: "Catalog") -> None:
         self._catalog, self._folder = catalog, catalog.home.model
         self._loaded: Vectors | None = None
         self._loading = threading.Lock()
@@ -98,15 +97,9 @@ class Meaning:
         is_folder = os.path.isdir(os.path.expanduser(name)) or name.startswith((".", "~"))
         return os.path.abspath(os.path.expanduser(name)) if is_folder else name
 
-    def install(self, name: str | None, settings: "Settings") -> None:
-        """Download a model from the hub, or copy it from a folder, and use it from now on."""
-        name = self.source_of(name)
-        if problem := settings.problem_with("search.model", name):
-            raise Refused(f"{problem}.")
-        install_model(name, self._folder)
+    def install(self, source: str) -> None:
+        install_model(source, self._folder)
         self._failed = None
-        if name != self._catalog.config.search.model:
-            settings.update({"search.model": name})
 
     def remove(self) -> bool:
         import shutil

@@ -8,12 +8,11 @@ import hashlib
 import random
 import textwrap
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..catalog import Catalog
 from ..database import marks
 from ..documents.document import Document
 from ..documents.entries import fact_of
@@ -21,6 +20,9 @@ from ..refs import location_of
 from ..search.find import Scope
 from .encoder import Encoder, Floats, latin_part, unit
 from .installed import Model
+
+if TYPE_CHECKING:
+    from ..catalog import Catalog
 
 _PASSAGE_CHARACTERS = 500
 _MOST_PASSAGES = 400
@@ -64,7 +66,7 @@ def _passages_of(document: Document) -> list[str]:
 
 
 class Vectors:
-    def __init__(self, catalog: Catalog, model: Model) -> None:
+    def __init__(self, catalog: "Catalog", model: Model) -> None:
         self._catalog, self.model = catalog, model
         self.encoder = Encoder(catalog.home.model, model.name)
 

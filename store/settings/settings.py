@@ -7,7 +7,7 @@ import tomlkit
 
 from ..config import ConfigError, Project
 from ..config.parsing import parse_config
-from ..errors import NotFound
+from ..errors import NotFound, Refused
 from .attaching import Attaching
 
 
@@ -69,6 +69,15 @@ class Settings(Attaching):
                 table[last] = value
 
         self._file.edit(change)
+
+    def use_model(self, name: str | None) -> None:
+        """Download a model from the hub, or copy it from a folder, and search with it."""
+        source = self._catalog.meaning.source_of(name)
+        if problem := self.problem_with("search.model", source):
+            raise Refused(f"{problem}.")
+        self._catalog.meaning.install(source)
+        if source != self._catalog.config.search.model:
+            self.update({"search.model": source})
 
     def problem_with(self, key: str, value: object) -> str:
         """Why a setting cannot have this value, or nothing."""
