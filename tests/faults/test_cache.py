@@ -110,9 +110,14 @@ def test_no_damage_to_the_index_outlasts_a_check(home, put, report):
             return [sorted(store.find(word, narrow=True).refs) for word in words]
 
     wanted, sound, silent = answers(checked=False), index_of(home).read_bytes(), 0
-    for _ in range(trials := sized(9, 600)):
-        size = chance.choice([1, 512, 4096])
-        at = chance.randrange(len(sound) // size) * size
+    # Every other damage is aimed at a term, where it is least likely to raise an error.
+    with closing(sqlite3.connect(index_of(home))) as connection:
+        pages = connection.execute("SELECT block FROM texts_data WHERE id > 10").fetchall()
+    parts = (page[at : at + 32] for (page,) in pages for at in range(0, len(page) - 32, 32))
+    in_terms = [sound.index(part) for part in parts if part in sound]
+    for trial in range(trials := sized(10, 300)):
+        size = 1 if trial % 2 else chance.choice([1, 512, 4096])
+        at = chance.choice(in_terms) if trial % 2 else chance.randrange(len(sound) // size) * size
         damaged = sound[:at] + chance.choice([bytes, chance.randbytes])(size) + sound[at + size :]
         index_of(home).write_bytes(damaged)
         silent += answers(checked=False) != wanted

@@ -64,6 +64,7 @@ class Model(RuleBasedStateMachine):
         for name in NAMES:
             self.write_outside(name, [])
         self.unreviewed.clear()  # the first sight is the baseline
+        self.propose(0, None), self.propose(1, 0)
 
     def open(self):
         self.store, self.agent = Store.open(self.home), Store.open(self.home, agent="pi")
@@ -167,10 +168,12 @@ class Model(RuleBasedStateMachine):
             self.tally["approvals"] += 1
 
     @precondition(lambda self: self.waiting)
-    @rule(which=CHOICE)
-    def reject(self, which):
+    @rule(which=CHOICE, regretted=st.booleans())
+    def reject(self, which, regretted):
         number = pick(self.waiting, which)
         self.expect(self.store.inbox.reject([number])[0], decided=number)
+        if regretted:
+            self.undo()
 
     @precondition(lambda self: self.undoable)
     @rule()
@@ -231,6 +234,6 @@ class Model(RuleBasedStateMachine):
 
 def test_the_store_agrees_with_the_model(report):
     tally = Counter()
-    size = settings(max_examples=sized(6, 250), stateful_step_count=sized(25, 40))
+    size = settings(max_examples=sized(6, 150), stateful_step_count=sized(25, 40))
     run_state_machine_as_test(lambda: Model(tally), settings=size)
     report(f"model: {size.max_examples} runs, {dict(tally)}")
