@@ -6,6 +6,7 @@ of a larger library, keeps a one-shot search near the cost of starting Python.
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -143,7 +144,7 @@ def positive(text: str) -> int:
 
 REF = argument("ref", metavar="REF", help="a ref, or a unique name or alias", complete=complete_ref)
 TEXT = argument(
-    "text", metavar="TEXT", help="the text; - reads standard input, and -- before it allows a dash"
+    "text", metavar="TEXT", help="or - to read stdin; put -- first if it begins with a dash"
 )
 
 _COMMON = (
@@ -187,16 +188,21 @@ def _completions(
 
 
 def _help_of(chosen: Command) -> str:
-    return (chosen.run.__doc__ or "").replace("\n    ", "\n").strip()
+    text = (chosen.run.__doc__ or "").replace("\n    ", "\n").strip()
+    # The formatter takes the indent from examples that stand alone in a docstring.
+    return re.sub(r"(?m)^(?=memtui \w)", "  ", text)
 
 
 def _overview() -> str:
+    from textwrap import wrap
+
     lines: list[str] = []
     for module, heading in _GROUPS.items():
         lines.append(f"\n{heading}:")
         for name, it in all_commands().items():
             if name and it.run.__module__.endswith(module):
-                lines.append(f"  {name:<12}{_help_of(it).splitlines()[0]}")
+                line = f"  {name:<12}{_help_of(it).splitlines()[0]}"
+                lines += wrap(line, 80, subsequent_indent=" " * 14)
     return "\n".join([*lines, "\n`memtui COMMAND --help` says more about each."]).lstrip()
 
 
@@ -229,6 +235,8 @@ def parse(words: list[str]) -> tuple[Command, Call]:
         _complete()
     position, name = _command_position(words), command_name(words)
     rest = [word for at, word in enumerate(words) if at != position]
+    if name == "help":
+        return parse(["--help", *rest])
     for module in _FIRST_GUESS.get(name, _GROUPS):
         if name not in COMMANDS:
             import_module(f"{__package__}.{module}")

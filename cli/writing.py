@@ -28,7 +28,7 @@ _LABELS = (
     argument("--description", metavar="LINE", default="", help="one line for listings"),
 )
 _AGENT = argument("--agent", metavar="NAME", help="write as this agent, through the gate")
-_TARGET = argument("to", metavar="REF", help="the memory linked to", complete=complete_ref)
+_TARGET = argument("to", metavar="OTHER", help="the memory linked to", complete=complete_ref)
 
 
 def _write(call: Call, *changes: kinds.Change) -> int:

@@ -81,6 +81,10 @@ class Repository:
 
     def choose_branch(self) -> str:
         """The remote's default branch, whatever this machine would call its own."""
+        if os.path.isabs(self._url) and not os.path.exists(self._url):
+            raise GitFailed(
+                f"Cannot reach {self._url}: there is no such folder. `git init --bare` makes one."
+            )
         listing = self._listing()
         branches = sorted(name for name in listing if name.startswith(_HEADS))
         wanted = [listing.get("HEAD"), f"{_HEADS}main", f"{_HEADS}master", *branches]

@@ -93,3 +93,9 @@ def test_search_marks_a_superseded_memory(run):
     assert "(superseded by topics/new) Use pnpm" in run("search", "pnpm").out
     hits = {it["ref"]: (it["superseded"], it["successor"]) for it in run("list", "--json").json}
     assert hits == {"topics/old": (True, "topics/new"), "topics/new": (False, "")}
+
+
+def test_help_is_a_command_too_and_fits_the_screen(memtui):
+    overview = memtui("help").stdout
+    assert overview == memtui("--help").stdout and max(map(len, overview.splitlines())) <= 80
+    assert "\n  memtui add " in memtui("help", "add").stdout
