@@ -54,8 +54,8 @@ def _host_change(name: str, home: str, *, remove: bool) -> "HostChange":
     lines: list[str] = []
     for edit in edits:
         # The commands are too long for a dialog, so each setting is only named.
-        settings = dict.fromkeys(it.partition(": ")[0] for it in edit.summary)
-        lines += [f"{edit.verb.capitalize()} {short_path(edit.path)}", "  " + "  ".join(settings)]
+        settings = dict.fromkeys(f" {it[1:].partition(': ')[0]}" for it in edit.summary)
+        lines += [f"{edit.verb.capitalize()} {short_path(edit.path)}", *settings]
     return HostChange("\n".join(lines), apply)
 
 

@@ -3,21 +3,19 @@
 import gc
 import time
 import traceback
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import TypeVar, cast
 
 from rich.text import Text
 from textual import events
 from textual.actions import ActionParseResult
-from textual.app import App, ComposeResult, SystemCommand
+from textual.app import App, ComposeResult
 from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.message import Message
-from textual.screen import Screen
 
 from ..store import MemtuiError, Refused, Store
 from ..store.errors import FAILURES
@@ -61,6 +59,7 @@ class MemtuiApp(App[None]):
     CSS_PATH = Path(__file__).parents[1] / "styles" / "app.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (100, "-medium"), (124, "-wide")]
     AUTO_FOCUS = None
+    ENABLE_COMMAND_PALETTE = False
     BINDINGS = [
         *(
             Binding(str(key), f"tab({key - 1})", pane.LABEL, False, tooltip=f"Go to {pane.LABEL}")
@@ -73,6 +72,7 @@ class MemtuiApp(App[None]):
         Binding("exclamation_mark", "health", "health", False, "!", tooltip="Health and locations"),
         Binding("ctrl+t", "theme", "theme", False, tooltip="Switch between dark and light"),
         Binding("question_mark,f1", "help", "help", key_display="?", tooltip="Help"),
+        Binding("ctrl+p", "commands", show=False),
         Binding("q", "quit", "quit", False, tooltip="Quit"),
     ]
 
@@ -298,17 +298,10 @@ class MemtuiApp(App[None]):
         self.theme = THEMES[name].name
         self.desk.start(lambda: self.desk.write(lambda: self.store.settings.set("app.theme", name)))
 
-    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        if screen is not self.screen_stack[0]:
-            return
-        for owner in (self.pane, self):
-            for binding in owner.BINDINGS:
-                if not isinstance(binding, Binding) or not binding.tooltip:
-                    continue
-                if owner.check_action(binding.action.partition("(")[0], ()):
-                    key = binding.key_display or binding.key.partition(",")[0]
-                    run = partial(self.run_action, binding.action, owner)
-                    yield SystemCommand(binding.tooltip, f"Key: {key}", run)
+    def action_commands(self) -> None:
+        from .palette import run_by_name
+
+        self.desk.start(lambda: run_by_name(self))
 
     def _fatal_error(self) -> None:
         # Textual's own report prints local variables, and those hold memory text.

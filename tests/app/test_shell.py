@@ -92,3 +92,31 @@ async def test_help_palette_and_theme(launch, store, put):
         await ui.until(lambda: not ui.app.current_theme.dark)
     store.reload_config()
     assert store.config.app.theme == "light"
+
+
+async def test_a_message_is_shown_whole_at_any_length(launch):
+    async with launch((80, 24)) as ui:
+        for length in [*range(28, 35), *range(52, 59)]:
+            ui.app.desk.tell(f"{'word ' * 16:.{length}} end{length}")
+            await ui.until(f"end{length}")
+
+
+async def test_the_palette_leaves_alone_a_row_that_took_anothers_place(launch, store, put):
+    put("topics/b", "Second\n")
+    first = put("topics/a", "First\n")
+    async with launch() as ui:
+        await ui.press("/First", "<enter>", "<escape>", "<ctrl+p>", "forget")
+        first.unlink()
+        await ui.until(lambda: ui.app.pane.rows.key == "topics/b")
+        await ui.press("<enter>")
+        assert "nothing was done" in ui.toasts
+    assert store.exists("topics/b")
+
+
+async def test_the_trash_offers_only_keys_that_work_there(launch, put):
+    put("topics/a", "Text\n")
+    async with launch((80, 24)) as ui:
+        await ui.press("d", "4", "T")
+        assert ui.lines[-2].startswith(" b bring back  D purge  T all changes  / search")
+        await ui.press("T")
+        assert "T trash  o open" in ui.lines[-2]

@@ -46,6 +46,8 @@ class HistoryPane(Pane):
             "b", "restore(False)", "bring back", tooltip="Bring back this version, or this memory"
         ),
         Binding("u", "undo_this", "undo this", tooltip="Undo the change you are on"),
+        Binding("D", "purge_trashed", "purge"),
+        Binding("T", "changes", "all changes"),
         Binding("T", "trash", "trash", tooltip="Switch between the changes and the trash"),
         Binding("o", "open", "open", tooltip="Open the memory"),
         Binding(
@@ -69,8 +71,10 @@ class HistoryPane(Pane):
         return f"Changes to {self._ref} · esc for all" if self._ref else "Changes"
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "undo_this" and self._in_trash:
+        if action in ("undo_this", "open") and self._in_trash:
             return False
+        if action in ("changes", "purge_trashed"):
+            return self._in_trash and (action == "changes" or bool(self._records))
         return action not in ("restore", "undo_this", "open", "purge") or bool(self._records)
 
     def row(self, key: str) -> Row:
@@ -192,6 +196,12 @@ class HistoryPane(Pane):
 
     def action_purge(self) -> None:
         self._with_record(lambda record: self.purge(record.ref))
+
+    def action_purge_trashed(self) -> None:
+        self.action_purge()
+
+    def action_changes(self) -> None:
+        self.action_trash()
 
     def action_trash(self) -> None:
         self.desk.start(lambda: self.narrow(None, trash=not self._in_trash))

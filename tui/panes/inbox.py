@@ -46,7 +46,6 @@ class InboxPane(Pane):
             "c",
             "supplant",
             "replace",
-            False,
             tooltip="Correct: put it in place of the similar text",
         ),
         Binding(

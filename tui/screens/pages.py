@@ -81,7 +81,7 @@ def health_page(health: Health, home: str) -> Page:
         flagged = f"{count(health.flagged, 'memory')} broken or read-only: search for "
         lines.append(Line([(flagged, ""), ("is:broken", "primary")]))
     lines += [*heading("Gate", health.mode), Line([(MODES[health.mode], "")])]
-    lines.append(Line([("memtui config gate.mode MODE", "primary"), ("  changes it", "muted")]))
+    lines.append(Line([("The mode is changed in Agents (5).", "muted")]))
     lines += heading("Locations", short_path(home))
     for location in health.locations:
         word = location.condition

@@ -16,6 +16,9 @@ from ..widgets.rows import Row, Rows
 from .dialogs import Dialog
 
 _MOST_CHOICES = 50
+_MOST_IN_VIEW = 13
+# The border, the box, the keys and the space between them.
+_FRAME_ROWS = 7
 
 
 class Picker(Dialog[str]):
@@ -74,11 +77,16 @@ async def pick(desk: Desk, title: str, choices: Mapping[str, Row]) -> str | None
             return choices
         matcher = Matcher(typed.strip()[:40])
         scores = {key: matcher.match(label[:120]) for key, label in labels.items()}
+        # Letters scattered over a sentence are noise beside a label that holds the very words.
+        whole = {key for key, label in labels.items() if typed.strip().lower() in label.lower()}
+        scores = {key: scores[key] or 1 for key in labels if key in whole} or scores
         return {
             key: choices[key] for key in sorted(scores, key=lambda it: -scores[it]) if scores[key]
         }
 
-    return await desk.ask(Picker(desk, title, matching))
+    picker = Picker(desk, title, matching)
+    picker.frame.styles.height = min(max(len(choices), 1), _MOST_IN_VIEW) + _FRAME_ROWS
+    return await desk.ask(picker)
 
 
 async def pick_memory(

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from textual import events
+from textual.binding import Binding
+from textual.dom import DOMNode
 from textual.timer import Timer
 from textual.widgets import Input
 
@@ -68,6 +70,11 @@ class TabBar(Bar):
         return buttons
 
 
+def _place_of(binding: Binding, node: DOMNode) -> int:
+    actions = [it.action for it in node.BINDINGS if isinstance(it, Binding)]
+    return actions.index(binding.action) if binding.action in actions else -1
+
+
 class KeyBar(Bar):
     """The keys that apply where the focus is, as many as fit. Undo and help always do."""
 
@@ -78,7 +85,11 @@ class KeyBar(Bar):
         self.redraw()
 
     def buttons(self) -> list[Button]:
-        shown = [it.binding for it in self.screen.active_bindings.values() if it.binding.show]
+        active = [it for it in self.screen.active_bindings.values() if it.binding.show]
+        # Textual lists a key where its first binding stands, though a later one may be in force.
+        nodes = [it.node for it in active]
+        active.sort(key=lambda it: (nodes.index(it.node), _place_of(it.binding, it.node)))
+        shown = [it.binding for it in active]
         if isinstance(self.screen.focused, Input):
             shown = [it for it in shown if len(it.key_display or it.key) > 1]  # the rest are typed
         name_of = self.app.get_key_display  # pyright: ignore[reportUnknownMemberType]

@@ -11,7 +11,6 @@ from functools import partial
 from app.conftest import launch  # noqa: F401
 from faults.limits import meddler
 from faults.rig import STRESS, sized
-from textual.command import CommandPalette
 
 from memtui.cli.demo import build_demo
 from memtui.store.changes.kinds import Merge, Unlink
@@ -111,8 +110,6 @@ async def play(ui, dice, orders, tally):
         on_pane, pane = len(app.screen_stack) == 1, app.pane
         if on_pane:
             shown = in_view(pane, key)
-        elif isinstance(app.screen, CommandPalette):
-            shown = None  # its commands name no row, and run on whichever is there by then
         ui.send(key)
         await until_quiet(app)
         assert (app.is_running, strays) == (True, []), f"{key} in {pane.LABEL} with {shown}"
