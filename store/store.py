@@ -110,7 +110,7 @@ class Store(Catalog):
         return self.writer.restore(address, version)
 
     def purge(self, address: str) -> "Outcome":
-        from .purge import purge
+        from .erasing.purge import purge
 
         return purge(self, self.history, self.writer, address)
 
@@ -203,9 +203,15 @@ class Store(Catalog):
 
     @cached_property
     def writer(self) -> "Writer":
+        from .changes.commit import Committer
         from .writer import Writer
 
-        return Writer(self, self.history, self.queue)
+        def resume_erasing() -> None:
+            from .erasing.erasure import resume_erasing
+
+            resume_erasing(self)
+
+        return Writer(self, self.history, self.queue, Committer(self, self.history, resume_erasing))
 
     @cached_property
     def inbox(self) -> "Inbox":

@@ -31,9 +31,11 @@ _ATTEMPTS = 100
 
 
 class Writer:
-    def __init__(self, catalog: Catalog, history: History, queue: Queue) -> None:
+    def __init__(
+        self, catalog: Catalog, history: History, queue: Queue, committer: Committer
+    ) -> None:
         self._catalog, self._history, self._queue = catalog, history, queue
-        self.committer = Committer(catalog, history)
+        self.committer = committer
 
     def write(
         self, changes: Sequence[Change], *, allow_secrets: bool = False, dry_run: bool = False

@@ -43,7 +43,10 @@ class Commit:
 
 
 class Committer:
-    def __init__(self, catalog: Catalog, history: History) -> None:
+    def __init__(
+        self, catalog: Catalog, history: History, resume_erasing: Callable[[], None]
+    ) -> None:
+        self._resume_erasing = resume_erasing
         self._catalog = catalog
         self._history = history
         self._retention = Retention(catalog)
@@ -177,9 +180,7 @@ class Committer:
                 if not self._replace_damaged_state():
                     raise
             if os.path.exists(home.erasing):
-                from ..purge import resume_erasing
-
-                resume_erasing(self._catalog)
+                self._resume_erasing()
         except sqlite3.Error as error:
             raise MemtuiError(f"The history in {home.state} cannot be used: {error}.") from None
 

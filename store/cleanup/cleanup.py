@@ -9,13 +9,12 @@ from ..changes.adding import require_text
 from ..changes.commit import Commit
 from ..changes.plan import Plan, Workspace
 from ..editing.drafts import Draft, Drafts
-from ..erasure import Erasure, commit_and_erase
+from ..erasing.erasure import Erasure, commit_and_erase
 from ..errors import Conflict, Refused
 from ..gate.refusals import secrets_added
 from ..outcome import Outcome, outcome_of
 from ..phrases import count, some
 from ..writer import Writer
-from .erasing import erase_secrets
 from .findings import KINDS, Finding
 from .redaction import masked
 from .scanner import Scanner
@@ -124,7 +123,7 @@ class Cleanup:
             if not (secrets := [value for finding in fixed for value in finding.secrets]):
                 return commit()
             erasure = Erasure(secrets=secrets)
-            outcome, notes = commit_and_erase(self._catalog, plan, commit, erasure, erase_secrets)
+            outcome, notes = commit_and_erase(self._catalog, plan, commit, erasure)
             return replace(outcome, reasons=[*outcome.reasons, *notes])
 
         try:

@@ -23,7 +23,7 @@ def test_the_store_and_the_commands_never_import_textual():
         "from memtui.cli.parsing import all_commands\n"
         "all_commands()"
     )
-    assert {"memtui.store.purge", "memtui.cli.managing"} <= loaded
+    assert {"memtui.store.erasing.purge", "memtui.cli.managing"} <= loaded
     assert not {"textual", "rich", "memtui.tui"} & loaded
 
 

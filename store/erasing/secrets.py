@@ -2,17 +2,16 @@
 
 import json
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from ..catalog import Catalog
+from ..cleanup.redaction import DISTINCTIVE, REDACTED, held_in, redacted
 from ..editing.drafts import Drafts
-from ..erasure import Erasure
 from ..phrases import some
 from ..search.words import content_terms
 from ..state import drop_unused_blobs, keep_blob
 from ..sync.erasing import erase_copy
-from .redaction import DISTINCTIVE, REDACTED, held_in, redacted
 
 _VERSION_COLUMNS = (
     ("steps", "before"),
@@ -23,14 +22,14 @@ _VERSION_COLUMNS = (
 )
 
 
-def erase_secrets(catalog: Catalog, erasure: Erasure) -> list[str]:
+def erase_secrets(catalog: Catalog, secrets: Sequence[str]) -> list[str]:
     """Call with the write lock held. Returns what the person should know."""
     catalog.rescan()  # the commit lets a failure of the index pass
     live = "SELECT ref, source FROM memories JOIN texts ON texts.rowid = id WHERE instr(source, ?)"
     # Rewriting the record of a file that still holds it would make the file look changed.
     holders = {
         secret: {ref for ref, text in catalog.index_rows(live, [secret]) if held_in(text, [secret])}
-        for secret in sorted(set(erasure.secrets), key=len, reverse=True)
+        for secret in sorted(set(secrets), key=len, reverse=True)
     }
     with catalog.state.transaction() as connection:
         for secret, spared in holders.items():

@@ -1,88 +1,32 @@
-"""Remove a memory and every trace of it that memtui holds."""
+"""Erase a purged memory from the history, the queue, drafts and all else that was recorded."""
 
 import os
 import shutil
 import sqlite3
+from collections.abc import Sequence
 
-from .catalog import Catalog
-from .changes.commit import Commit
-from .changes.listing import listed_by, remove_from_index
-from .changes.plan import Plan, Workspace
-from .database import Database, marks
-from .documents.document import Document
-from .documents.entries import comparable, fact_of
-from .documents.side_links import with_side_links_changed
-from .documents.versions import version_of
-from .editing.drafts import Drafts
-from .erasure import Erasure, commit_and_erase, resume
-from .errors import Refused
-from .gate.likeness import facts_in, fingerprint
-from .history import History, Span
-from .outcome import Outcome
-from .phrases import some
-from .refs import HOME, SIDE_LINKS, location_of, path_of, ref_of
-from .state import drop_unused_blobs, keep_blob, seen_data, set_seen
-from .sync.erasing import erase_copy
-from .writer import Writer
+from ..catalog import Catalog
+from ..changes.listing import listed_by
+from ..database import Database, marks
+from ..documents.document import Document
+from ..documents.entries import comparable, fact_of
+from ..documents.versions import version_of
+from ..editing.drafts import Drafts
+from ..gate.likeness import facts_in, fingerprint
+from ..history import History, Span
+from ..phrases import some
+from ..refs import HOME, SIDE_LINKS, location_of, path_of, ref_of
+from ..state import drop_unused_blobs, keep_blob, seen_data, set_seen
+from ..sync.erasing import erase_copy
 
 # A shorter entry, such as "None.", stands in other memories by chance.
 _DISTINCTIVE = 16
 _IN_SPAN = "ref = ? AND change BETWEEN ? AND ?"
 
 
-def purge(catalog: Catalog, history: History, writer: Writer, address: str) -> Outcome:
-    def work() -> Outcome:
-        ref, state = history.resolve(address), catalog.state
-        history.refuse_old_name(ref)
-        if moved_to := state.value("SELECT ref FROM outside WHERE origin = ?", [ref]):
-            raise Refused(f"{ref} was renamed to {moved_to}.")
-        # Until a rename by another program is kept, the memory's past is under its old ref.
-        renamed = "SELECT origin FROM outside WHERE ref = ? AND origin NOT NULL"
-        erasure = Erasure(names=[ref, *state.column(renamed, [ref])])
-        linking = sorted({link.source for link in catalog.links.incoming(ref)})
-        commit = Commit(_deletion(catalog, ref), catalog.author)
-        _, notes = commit_and_erase(
-            catalog, commit.plan, lambda: writer.commit(commit), erasure, _erase
-        )
-        if location_of(ref) not in catalog.locations:
-            notes.append(f"{location_of(ref)} is not attached, so its file was not touched.")
-        if linking:
-            notes.append(f"Its name may still stand in links from {some(linking)}.")
-        return Outcome("purged", ref, reasons=notes, summary=f"purged {ref}")
-
-    catalog.refresh()
-    return writer.as_person("purge", work)
-
-
-def resume_erasing(catalog: Catalog) -> None:
-    """Complete the purges and redactions that were cut short."""
-    person = Catalog(catalog.home, clock=catalog.clock)  # an agent's does not see every location
-    try:
-        resume(person, _erase)
-    finally:
-        person.index.db.close()
-        person.state.close()
-
-
-def _erase(catalog: Catalog, erasure: Erasure) -> list[str]:
-    if erasure.secrets:
-        from .cleanup.erasing import erase_secrets
-
-        return erase_secrets(catalog, erasure)
-    return _Traces(catalog).erase(list(erasure.names))
-
-
-def _deletion(catalog: Catalog, ref: str) -> Plan:
-    workspace = Workspace(catalog, catalog.author)
-    if location_of(ref) in catalog.locations:
-        remove_from_index(workspace, ref)
-        workspace.put(ref, None)
-    others = with_side_links_changed(
-        workspace.data(SIDE_LINKS),
-        lambda source, link: None if ref in (source, link.target) else (source, link),
-    )
-    workspace.put(SIDE_LINKS, others)
-    return Plan("forget", ref, workspace.steps())
+def erase_traces(catalog: Catalog, names: Sequence[str]) -> list[str]:
+    """Call with the write lock held. Returns what the person should know."""
+    return _Traces(catalog).erase(list(names))
 
 
 class _Traces:

@@ -10,16 +10,18 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 
-from .catalog import Catalog
-from .changes.plan import Plan
-from .disk.durable import remove_temporary_files, sync_folder, write_file
-from .editing.drafts import Drafts
-from .errors import FAILURES, Refused
-from .locations import Moved
-from .opening import read_json
-from .outcome import Outcome
-from .search.indexer import erase_deleted_text
-from .state import OUTSIDE, latest_change
+from ..catalog import Catalog
+from ..changes.plan import Plan
+from ..disk.durable import remove_temporary_files, sync_folder, write_file
+from ..editing.drafts import Drafts
+from ..errors import FAILURES, Refused
+from ..locations import Moved
+from ..opening import read_json
+from ..outcome import Outcome
+from ..search.indexer import erase_deleted_text
+from ..state import OUTSIDE, latest_change
+from .secrets import erase_secrets
+from .traces import erase_traces
 
 
 @dataclass(frozen=True)
@@ -33,12 +35,8 @@ class Erasure:
     awaits: Sequence[int | str] = ()
 
 
-# Erases from the records, and returns what the person should know.
-Eraser = Callable[[Catalog, Erasure], list[str]]
-
-
 def commit_and_erase(
-    catalog: Catalog, plan: Plan, commit: Callable[[], Outcome], erasure: Erasure, eraser: Eraser
+    catalog: Catalog, plan: Plan, commit: Callable[[], Outcome], erasure: Erasure
 ) -> tuple[Outcome, list[str]]:
     """Call with the write lock held."""
     latest = latest_change(catalog.state)
@@ -49,12 +47,24 @@ def commit_and_erase(
     except (Moved, Refused):  # nothing was written
         _note(catalog, others)
         raise
-    notes = _erase(catalog, erasure, eraser, others)
+    notes = _erase(catalog, erasure, others)
     return outcome, notes + _scrub(catalog, others)
 
 
-def resume(catalog: Catalog, eraser: Eraser) -> None:
-    """Call with the write lock held, once unfinished changes are settled."""
+def resume_erasing(catalog: Catalog) -> None:
+    """Complete the purges and redactions that were cut short.
+
+    Call with the write lock held, once unfinished changes are settled.
+    """
+    person = Catalog(catalog.home, clock=catalog.clock)  # an agent's does not see every location
+    try:
+        _resume(person)
+    finally:
+        person.index.db.close()
+        person.state.close()
+
+
+def _resume(catalog: Catalog) -> None:
     sql = """SELECT finished FROM changes WHERE id > ? AND kind = ? AND ref = ? AND actor != ?
         ORDER BY id LIMIT 1"""
     noted, waiting, is_due = _noted(catalog), list[Erasure](), False
@@ -66,7 +76,7 @@ def resume(catalog: Catalog, eraser: Eraser) -> None:
         elif stands:
             is_due = True
             if erasure.names or erasure.secrets:
-                _erase(catalog, erasure, eraser, noted + waiting)
+                _erase(catalog, erasure, noted + waiting)
     if not is_due:
         _note(catalog, waiting)
         return
@@ -75,10 +85,13 @@ def resume(catalog: Catalog, eraser: Eraser) -> None:
         _scrub(catalog, waiting)
 
 
-def _erase(catalog: Catalog, erasure: Erasure, eraser: Eraser, others: list[Erasure]) -> list[str]:
-    # The eraser may delete the change that it awaited.
+def _erase(catalog: Catalog, erasure: Erasure, others: list[Erasure]) -> list[str]:
+    # Erasing may delete the change that it awaited.
     _note(catalog, [*others, replace(erasure, awaits=())])
-    notes = eraser(catalog, erasure)
+    if erasure.secrets:
+        notes = erase_secrets(catalog, erasure.secrets)
+    else:
+        notes = erase_traces(catalog, erasure.names)
     _note(catalog, [*others, Erasure()])
     return notes
 

@@ -1,0 +1,1 @@
+"""Purge and redaction: what is committed, and the erasure of its traces afterwards."""
