@@ -18,7 +18,7 @@ from ..search.find import DAILY, SUPERSEDED, Finder, Scope
 from ..search.query import parse_query
 from .block import Block, Recalled, shortened, size_of
 from .conversation import Conversation, mark_of
-from .relevance import Prompt, passages_near, passages_of
+from .relevance import Prompt, asked_in, passages_near, passages_of
 from .screen import SCREENED, Screen
 
 _CANDIDATES = 16
@@ -265,27 +265,11 @@ class _Run:
     def _matches(self, text: str) -> list[tuple[Memory, list[str]]]:
         types = self._settings.types
         finder = self._finder(f"m.type IN ({marks(types)})" if types else "1", *types)
-        prompt = Prompt(
-            text, finder, self._catalog.index_rows("SELECT count(*) FROM memories")[0][0]
-        )
-        expression = prompt.expression
-        scored: dict[str, tuple[float, Memory, list[str]]] = {}
-        for ref in (
-            finder.matching(expression, _CANDIDATES + self._settings.limit) if expression else []
-        ):
-            found = find_memory(self._catalog, ref)
-            match = prompt.match(found, self._catalog.is_index(found.ref)) if found else None
-            if match and match.score and (memory := self._current(ref)):
-                own = (
-                    match
-                    if memory.ref == ref
-                    else prompt.match(memory, self._catalog.is_index(memory.ref))
-                )
-                if self._is_wanted_type(memory):
-                    scored.setdefault(memory.ref, (match.score, memory, own.passages))
-        ranked = sorted(scored.values(), key=lambda it: -it[0])
-        kept = [it for it in ranked if it[0] >= _SHARE_OF_BEST * ranked[0][0]]
-        matches = {it[1].ref: (it[0] / kept[0][0], *it[1:]) for it in kept}
+        total = self._catalog.index_rows("SELECT count(*) FROM memories")[0][0]
+        prompt = Prompt(text, finder, total)
+        matches = self._by_words(prompt, finder)
+        for line in asked_in(text):
+            matches |= self._by_words(Prompt(line, finder, total), finder)
         scope = Scope(*finder.conditions(parse_query("")))
         for near in prompt.nearest(self._catalog.meaning, scope, list(matches)):
             if near.ref in matches:
@@ -296,6 +280,27 @@ class _Run:
                 if passages and self._is_wanted_type(memory):
                     matches.setdefault(memory.ref, (2 * near.likeness, memory, passages))
         return [it[1:] for it in sorted(matches.values(), key=lambda it: -it[0])]
+
+    def _by_words(
+        self, prompt: Prompt, finder: Finder
+    ) -> dict[str, tuple[float, Memory, list[str]]]:
+        """By ref: the score as a share of the best, the memory, and its matching entries."""
+        expression, most = prompt.expression, _CANDIDATES + self._settings.limit
+        scored: dict[str, tuple[float, Memory, list[str]]] = {}
+        for ref in finder.matching(expression, most) if expression else []:
+            found = find_memory(self._catalog, ref)
+            match = prompt.match(found, self._catalog.is_index(ref)) if found else None
+            if match and match.score and (memory := self._current(ref)):
+                is_index = self._catalog.is_index(memory.ref)
+                own = match if memory.ref == ref else prompt.match(memory, is_index)
+                if self._is_wanted_type(memory):
+                    scored.setdefault(memory.ref, (match.score, memory, own.passages))
+        best = max((score for score, _, _ in scored.values()), default=0)
+        return {
+            ref: (score / best, memory, passages)
+            for ref, (score, memory, passages) in scored.items()
+            if score >= _SHARE_OF_BEST * best
+        }
 
     def _neighbours(self, memories: list[Memory]) -> Iterator[tuple[Memory, str]]:
         graph = self._catalog.links

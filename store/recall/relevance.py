@@ -1,4 +1,8 @@
-"""Judge which entries of a memory bear on a prompt. Silence is better than noise."""
+"""Judge which entries of a memory bear on a prompt. Silence is better than noise.
+
+The numbers in `_score` and `_prior` are log-odds, fitted by logistic regression to model-labelled
+prompts over stores of 1 to 5,000 memories. `bench/quality.py` measures a change to them.
+"""
 
 import math
 import re
@@ -10,7 +14,7 @@ from ..documents.lines import split_lines
 from ..refs import stem_of
 from ..search.find import Finder, Scope, phrase_of
 from ..search.words import fold, is_unspaced, stem, words
-from .block import shortened
+from .block import shortened, size_of
 from .terms import phrases_in, terms_in, worth, worth_of
 
 if TYPE_CHECKING:
@@ -18,7 +22,7 @@ if TYPE_CHECKING:
     from ..meaning.ranking import Near
 
 _SHORT_MEMORY = 700
-_LARGE_STORE = 100
+_LONG_PROMPT = 600
 _MOST_ENTRIES = 5
 _MOST_SCORED = 200
 _MOST_TERMS = 120
@@ -29,6 +33,8 @@ _MOST_MEANT = 3
 # About as many characters as the model reads at once.
 _READ = 400
 _CATCH_UP_SECONDS = 0.02
+# Neither indented nor marked as code, a comment or a log line is.
+_SENTENCE = re.compile(r"[^\W\d_][^={}]*(?<![,;(\[])")
 # A line of an index: a link to a memory, perhaps after a short label, and then its summary.
 _POINTER = re.compile(
     r"\s*(?:(?:[-*+]|\d+[.)])\s+)?(?:[^\[\n:]{1,40}:\W*?)?[*_`]*"
@@ -49,15 +55,13 @@ class Prompt:
         terms = sorted(terms_in(text), key=lambda term: (-len(term), term))[:_MOST_TERMS]
         self._text, self._memories = text, memories
         self._phrases = phrases_in(text)
-        self._rare = max(3, memories // 25)
-        # In a large store nearly every word stands somewhere, so one shared word proves less.
-        self._leeway = 16 if memories < _LARGE_STORE else 7
+        self._among = min(memories, 5000) + 1
         self._common = max(50, min(memories // 10, 1000))
         self._counts = {t: n for t, n in finder.frequencies(terms, self._common).items() if n}
         if self._counts and len(terms) <= _MOST_CORRECTED:
             terms = self._corrected(terms, finder)
         self._weights = {
-            term: worth(term) * math.log(1 + (memories + 1) / count)
+            term: worth(term) * math.log(1 + (memories + 10) / count, memories + 11)
             for term, count in self._counts.items()
         }
         # A stem's last letter may not be the word's: `copi` stands for `copy`.
@@ -84,7 +88,8 @@ class Prompt:
         if self._size < 2:
             return []  # "ok, go on" need not wait for a model
         text = self._text
-        ends = [text] if len(text) <= 1.5 * _READ else [text[:_READ], text[-_READ:]]
+        ends = [text] if len(text) <= _LONG_PROMPT else [text[:_READ], text[-_READ:]]
+        ends += asked_in(text)
         found = (
             it for near in meaning.near(ends, scope, matched, _CATCH_UP_SECONDS) for it in near
         )
@@ -106,30 +111,33 @@ class Prompt:
             return " OR ".join(map(phrase_of, rare[:_QUERY_TERMS]))
         return " AND ".join(map(phrase_of, terms[:3]))
 
-    def _score(self, text: str, subject: set[str]) -> float:
-        """0 unless the shared terms are too many to be chance, for texts of these lengths."""
+    def _score(self, text: str, subject: set[str], prior: float) -> float:
+        """0 unless the shared terms are more likely meant than chance."""
         own = terms_in(text)
-        shared, length = (own | subject) & self._counts.keys(), worth_of(own | subject)
-        if shared.isdisjoint(own):
+        shared = (own | subject) & self._counts.keys()
+        # Everyday words support a match, but one or two never make it.
+        if shared.isdisjoint(own) or (worth_of(shared) < 1.5 and max(map(worth, shared)) < 1):
             return 0.0
         phrases = self._phrases & phrases_in(text) if len(shared) > 1 else ()
-        chance = 0.22 * math.sqrt(self._size * min(length, 60))
-        needed = max(2, min(chance, 0.6 * self._size, 0.6 * length))
-        enough = worth_of(shared) + len(phrases) >= needed
-        # All that a short prompt says, with at least one word that names something.
-        enough |= len(shared) > 1 and worth_of(shared) >= max(self._size, 1.5)
-        if not enough and (telling := [it for it in shared if self._is_telling(it)]):
-            # One telling word will do if it is a large part of the prompt and of the memory.
-            is_name = len(subject) <= 4 and not subject.isdisjoint(telling)
-            leading = worth_of(shared) > self._size / 2 and worth_of(own) <= 2 * self._leeway
-            central = self._size <= 4 and (leading or self._size * worth_of(own) <= self._leeway)
-            enough = central or (is_name and self._size <= self._leeway / 2)
+        evidence = 4.8 * math.log(worth_of(shared)) + 1.8 * self._rarity(shared)
+        evidence += 2 * min(len(phrases), 2) + 2.5 * (own <= shared)
+        # Long texts share terms by chance, and a single one most easily.
+        chance = self._size * (110 + worth_of(own | subject)) / 700
+        chance += 0.3 * max(self._size - 3.5, 0) * (len(shared) == 1)
+        if prior + evidence < chance:
+            return 0.0
         # What a memory is named after counts for more than what it mentions.
         score = sum(self._weights[it] * (1.5 if it in subject else 1) for it in shared)
-        return enough * (score + sum(self._weights.get(first, 0) for first, _ in phrases))
+        return score + sum(self._weights[first] for first, _ in phrases if first in self._weights)
 
-    def _is_telling(self, term: str) -> bool:
-        return worth(term) == 1 and self._counts[term] <= self._rare
+    def _prior(self, labels: str, body: str) -> float:
+        """For a memory's labels, and against the chances that it and the store offer."""
+        chances = math.log(min(size_of(body), 4000) + 10) + 0.68 * math.log(self._among)
+        return 5.4 + 2 * self._rarity(terms_in(labels) & self._counts.keys()) - chances
+
+    def _rarity(self, terms: set[str]) -> float:
+        """1 for each term that only one memory holds."""
+        return sum(self._weights[it] for it in terms)
 
     def _likeliest(self, passages: list[str]) -> list[int]:
         """Stemming every entry of a long memory is slow, and most hold few of the terms or none."""
@@ -153,13 +161,22 @@ class Prompt:
         if is_index:
             about = ""  # its name and title say nothing of the facts in it
         likely = self._likeliest(passages)
-        scored = [(self._score(fact_of(passages[at][:4000]), name), at) for at in likely]
+        prior = self._prior(about, document.body)
+        scored = [(self._score(fact_of(passages[at][:4000]), name, prior), at) for at in likely]
         best = sorted((it for it in scored if it[0]), key=lambda it: -it[0])[:_MOST_ENTRIES]
-        overall = max([self._score(about, name), *(score for score, _ in best)])
+        overall = max([self._score(about, name, prior), *(score for score, _ in best)])
         if len(document.body) <= _SHORT_MEMORY:
             return Match(overall, passages)
         chosen = sorted(at for _, at in best or scored[:2])
         return Match(overall, [passages[at] for at in chosen] or passages[:2])
+
+
+def asked_in(text: str) -> list[str]:
+    """The short sentences before and after what was pasted, whose terms would drown in it."""
+    if len(text) <= _LONG_PROMPT:
+        return []
+    ends = text.lstrip().partition("\n")[0], text.rstrip().rpartition("\n")[2]
+    return [it for it in ends if len(it) <= _READ and _SENTENCE.fullmatch(it.rstrip())]
 
 
 def passages_of(document: Document, is_index: bool = False) -> list[str]:

@@ -11,7 +11,10 @@ _GENERIC = """actually again ahead already always anything bit come continue cou
     remember right say see something still stuff sure take tell thank thanks thing think today try
     us use want way well without yeah yes yet doesn don isn didn won wasn aren
     agree alright almost anyway appreciate awesome cheers cool definitely exactly excellent hmm huh
-    lgtm nah nope oh oops perhaps probably proceed quite rather seem sorry totally wow yep"""
+    lgtm nah nope oh oops perhaps probably proceed quite rather seem sorry totally wow yep
+    up down out off vs versus"""
+# What any pasted code is full of.
+_KEYWORDS = "self def elif init len none null nil true false const var str int args kwargs"
 # Words that turn up in talk about anything. They support a match, but never make one.
 _EVERYDAY = """add answer back bad best better big call case change check code create day decide
     difference different easy empty end error example fail fast few file find first fix function
@@ -20,9 +23,11 @@ _EVERYDAY = """add answer back bad best better big call case change check code c
     return run second set short show simple slow small start step stop three time two type update
     user value week work write wrong year
     approach correct fair hold later moment option perfect ready sense skip sound wait worry
+    four five six ten follow morning evening
     apply clean convert copy edit load print rename replace save send ship sort summarise summarize
     今天 现在 问题 可以 需要 时候 使用 代码 文件 今日 問題 方法 오늘 문제 방법"""
-_GENERIC_STEMS, _EVERYDAY_STEMS = ({*map(stem, it.split())} for it in (_GENERIC, _EVERYDAY))
+_GENERIC_STEMS = {*map(stem, f"{_GENERIC} {_KEYWORDS}".split())}
+_EVERYDAY_STEMS = {*map(stem, _EVERYDAY.split())}
 # Particles, pronouns and endings. A pair of characters with one of these seldom is a word.
 _GRAMMAR = frozenset(
     "的了吗呢吧啊是在我你他她它们这那个么怎什请帮把给和与还也就都很一些哪"

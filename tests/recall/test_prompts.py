@@ -134,6 +134,25 @@ def test_one_shared_word_proves_less_in_a_large_store(agent, note):
     assert agent.recall.for_prompt("should I use pnpm or npm in this repo").refs == ["tooling"]
 
 
+@pytest.mark.parametrize("shape", ["{question}\n{paste}", "{paste}\n\n{question}\n"])
+@pytest.mark.usefixtures("facts")
+def test_a_question_beside_pasted_code_is_not_drowned_by_it(agent, shape):
+    paste = "\n".join(f"    measurement{n} = calibration{n}(self.port)" for n in range(100))
+    asked = shape.format(question="why was this webhook retried?", paste=paste)
+    assert agent.recall.for_prompt(asked).refs == ["topics/n-retries"]
+    assert agent.recall.for_prompt(shape.format(question="Explain", paste=paste)).refs == []
+
+
+def test_what_a_memory_is_about_proves_more_than_what_it_mentions(agent, note):
+    remarks = "; ".join(f"remark {number} on the weather" for number in range(100))
+    note("topics/journal", f"{remarks}; a heap of leaves on a stack of wood")
+    note("topics/heap-and-stack", remarks)
+    for number in range(200):
+        note(f"topics/n{number}", f"Remark {number}")
+    prompt = "what is the difference between the stack and the heap?"
+    assert agent.recall.for_prompt(prompt).refs == ["topics/heap-and-stack"]
+
+
 def test_a_short_prompt_with_a_slip_still_recalls(store, facts):
     assert store.recall.for_prompt("staging databse").refs == ["topics/n-staging"]
 
