@@ -10,7 +10,7 @@ from ..errors import MemtuiError, Refused
 from ..search.find import RESCORED, Found, Scope
 from ..search.query import parse_query, without_filters
 from ..search.schema import Progress
-from .installed import NEEDS_EXTRA, Model, has_extra, install_model, installed_model
+from .installed import NEEDS_EXTRA, Model, has_extra, installed_model
 
 if TYPE_CHECKING:
     from ..catalog import Catalog
@@ -98,6 +98,8 @@ class Meaning:
         return os.path.abspath(os.path.expanduser(name)) if is_folder else name
 
     def install(self, source: str) -> None:
+        from .installing import install_model
+
         install_model(source, self._folder)
         self._failed = None
 
