@@ -143,3 +143,19 @@ def test_a_description_is_made_of_the_title_and_topics(
 def test_a_short_memory_at_home_needs_no_description(store, put):
     put("topics/ci", "Use pnpm.\n")
     assert store.cleanup.findings() == []
+
+
+@pytest.mark.parametrize(
+    ("layout", "name", "is_sought"),
+    [
+        ("mythic", "preferences.md", True),
+        ("pi-memory", "BOOTSTRAP.md", True),
+        ("openclaw", "SOUL.md", True),
+        ("claude", "preferences.md", False),
+    ],
+)
+def test_an_empty_file_stays_only_if_its_owner_looks_for_it(
+    their_folder, of_kind, layout, name, is_sought
+):
+    their_folder({name: "# Title\n"}, layout)
+    assert len(of_kind("empty")) == (0 if is_sought else 1)
