@@ -23,27 +23,33 @@ def edit_beneath(store):
     path.write_text(changed)
 
 
-# Name, size, then keys to press and things to do.
+# Name, size, words that prove the right screen was reached, then keys to press and things to do.
 SHOTS = [
-    ("inbox", (112, 26), []),
-    ("inbox-similar", (112, 26), [*"jjj"]),
-    ("inbox-narrow", NARROW, ["j"]),
-    ("memories", WIDE, ["2", "enter", "j"]),
-    ("memories-light", WIDE, ["ctrl+t", "/", *"webhok retr"]),
-    ("memories-narrow", NARROW, ["/", *"passk"]),
-    ("link", WIDE, ["2", "l", *"check"]),
+    ("inbox", (112, 26), "codex wants to change", []),
+    ("inbox-similar", (112, 26), "replace that text", [*"jjj"]),
+    ("inbox-narrow", NARROW, "a phone number", ["j"]),
+    ("memories", WIDE, "DERIVED_FROM", ["2", "j", "enter", "j"]),
+    ("memories-light", WIDE, "best match", ["ctrl+t", "/", *"webhok retr"]),
+    ("memories-narrow", NARROW, "best match", ["/", *"passk"]),
+    ("link", WIDE, "Link auth-redesign to", ["2", "j", "l", *"check"]),
     (
         "conflict",
         WIDE,
-        ["2", "e", *"- [stated] Recovery codes are shown once.", edit_beneath, "ctrl+s"],
+        "both changes fit",
+        ["2", "j", "e", *"- [stated] Recovery codes are shown once.", edit_beneath, "ctrl+s"],
     ),
-    ("history", WIDE, ["a", "4"]),
-    ("agents", WIDE, ["5", "P", *"shop", "enter", "p", *"why do the payment webhooks repeat?"]),
-    ("outside", WIDE, ["G", "enter", "j", "space"]),
-    ("locations", WIDE, ["5", "P", *"shop", "enter", "G"]),
-    ("cleanup", WIDE, ["3"]),
-    ("links", WIDE, ["2", *"/auth-red", "enter", "L", "j"]),
-    ("help", WIDE, ["2", "?"]),
+    ("history", WIDE, "approved by you", ["a", "4"]),
+    (
+        "agents",
+        WIDE,
+        "With this prompt",
+        ["5", "P", *"shop", "enter", "p", *"why do the payment webhooks repeat?"],
+    ),
+    ("outside", WIDE, "Entry by entry", ["G", "enter", "j", "space"]),
+    ("locations", WIDE, "Loaded into every session", ["5", "P", *"shop", "enter", "G"]),
+    ("cleanup", WIDE, "These contradict", ["3"]),
+    ("links", WIDE, "centre on it", ["2", *"/auth-red", "enter", "L", "j"]),
+    ("help", WIDE, "Everywhere", ["2", "?"]),
 ]
 
 
@@ -55,7 +61,7 @@ async def settle(app, pilot):
     await pilot.pause()
 
 
-async def shoot(folder, name, size, steps):
+async def shoot(folder, name, size, proof, steps):
     with tempfile.TemporaryDirectory() as scratch, Store.open(build_demo(scratch)) as store:
         # The hosts' settings are those of a scratch user, never of whoever runs this.
         os.environ.clear()
@@ -70,6 +76,8 @@ async def shoot(folder, name, size, steps):
                 step(store) if callable(step) else await pilot.press(step)
                 await settle(app, pilot)
             picture = app.export_screenshot(title="memtui", simplify=True)
+    if proof not in picture.replace("&#160;", " "):
+        sys.exit(f"{name} does not show {proof!r}, so its keys no longer lead there.")
     # The picture must not fetch a font from the network.
     picture = re.sub(r"\s*@font-face \{.*?\}", "", picture, flags=re.DOTALL)
     (folder / f"{name}.svg").write_text(picture, encoding="utf-8")

@@ -259,7 +259,7 @@ async def test_the_sidebar_says_how_many_choices_it_leaves_out(launch, put):
     for number in range(11):
         put(f"folder{number}/note", "- A fact.\n")
     async with launch() as ui:
-        await ui.until("3 more: f")
+        await ui.until("+3: press f")
 
 
 async def test_a_sign_is_drawn_without_the_selector_that_terminals_measure_apart(launch, put):

@@ -24,7 +24,9 @@ class FacetList:
     def _add(self, title: str, key: str, counts: Counter[str], most: int | None) -> None:
         # The home comes first, however many larger folders there are.
         first = HOME if title == "Locations" else None
-        ranked = sorted(counts.items(), key=lambda it: (it[0] != first, -it[1], it[0]))[:most]
+        ranked = sorted(counts.items(), key=lambda it: (it[0] != first, -it[1], it[0]))
+        if most and len(ranked) > most + 1:
+            del ranked[most:]
         new = {
             str(it): (it, n)
             for value, n in ranked
@@ -34,7 +36,7 @@ class FacetList:
             self.keys += [*([HEADING] if self.keys else []), HEADING + title, *new]
             self.filters |= new
             if left := len(counts) - len(ranked):
-                self.keys.append(f"{HEADING} {left:,} more: f")
+                self.keys.append(f"{HEADING} +{left:,}: press f")
 
     def row(self, key: str, active: list[Filter]) -> Row:
         choice, number = self.filters[key]

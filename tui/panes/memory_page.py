@@ -196,7 +196,9 @@ def _summary(opened: Opened, found: Found | None, *, with_header: bool) -> Itera
         if described := header.text("description"):
             lines.append(Line(inked(described, _matches(described, found), "italic")))
         labels = [
-            (memory.type, _TYPE_INKS.get(memory.type, "muted") + " bold"),
+            (memory.type, f"{_TYPE_INKS[memory.type]} bold")
+            if memory.type in _TYPE_INKS
+            else (memory.type and f"type: {memory.type}", "muted"),
             *((f"#{tag}", "secondary") for tag in memory.tags),
         ]
         for key, field in header.fields.items():

@@ -24,7 +24,7 @@ class Line(NamedTuple):
     fill: str = ""
     stop: int | None = None
     hang: int = 0
-    # Cut at the edge, not wrapped.
+    # Cut short: to one row on a narrow screen, and to a few on any other.
     brief: bool = False
 
 
@@ -114,8 +114,9 @@ class Reader(Panel, can_focus=True):
         for number, line in enumerate(self.page.lines(self._skipped), self._skipped):
             self._first_rows[number] = len(self._rows)
             room = max(self._width - 2 - width_of([line.gutter]), 8)
-            rows = [fitted(line.runs, room)] if line.brief else wrapped(line.runs, room, line.hang)
-            for runs in rows:
+            most = room if self.screen.has_class("-narrow") else 3 * room
+            shown = fitted(line.runs, most) if line.brief else line.runs
+            for runs in wrapped(shown, room, line.hang):
                 yield runs, line
 
     def _read_until(self, enough: Callable[[], bool]) -> None:
