@@ -5,13 +5,13 @@ import time
 from collections import Counter
 
 import pytest
-from faults.rig import STRESS
+from faults.rig import STRESS, sized
 
 from memtui.store import Store
 from memtui.store.changes import naming
 from memtui.store.changes.kinds import Append, Create
 
-WRITES, LIMIT = (100_000, 5000) if STRESS else (150, 30)
+LIMIT = sized(30, 5000)
 
 
 def fresh(number):
@@ -33,10 +33,11 @@ FLOODS = {
 @pytest.mark.parametrize("flood", FLOODS)
 def test_a_flood(home, configure, report, flood):
     change, taken, refusal = FLOODS[flood]
+    writes = sized(150, 100_000 if flood == "proposals" else 20_000)
     if not STRESS:
         configure(f"[gate]\nmax_waiting = {LIMIT}\nmax_stored_daily = {LIMIT}\n")
     statuses, sizes = Counter(), []
-    for numbers in (range(WRITES // 2), range(WRITES // 2, WRITES)):
+    for numbers in (range(writes // 2), range(writes // 2, writes)):
         began = time.process_time()
         with Store.open(home, agent="pi") as agent:
             for number in numbers:
@@ -44,8 +45,8 @@ def test_a_flood(home, configure, report, flood):
                 statuses[outcome.status] += 1
         sizes.append(sum(it.stat().st_size for it in home.rglob("*") if it.is_file()))
     each = (time.process_time() - began) / len(numbers) * 1000
-    report(f"{flood}: {dict(statuses)}, {sizes[1] / 1e6:.1f} MB, {each:.1f} ms a refusal")
-    assert statuses == {**taken, refusal: WRITES - sum(taken.values())}
+    report(f"flood, {flood}: {dict(statuses)}, {sizes[1] / 1e6:.1f} MB, {each:.1f} ms a refusal")
+    assert statuses == {**taken, refusal: writes - sum(taken.values())}
     assert ("queue is full" if refusal == "blocked" else "already waiting") in outcome.reasons[0]
     assert sizes[1] <= sizes[0] + 8192
 

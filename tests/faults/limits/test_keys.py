@@ -142,6 +142,6 @@ async def test_no_key_crashes_the_app_or_lands_on_another_row(launch, tmp_path, 
             for process in meddlers:
                 tally["writes by others"] += len(process.communicate(timeout=60)[0])
                 assert process.returncode == 0
-    report(f"random keys: {dict(tally)}")
+    report(f"random keys: {dict(sorted(tally.items()))}")
     assert tally["actions"] and tally["writes by others"]
     assert not STRESS or tally.keys() >= SCREENS

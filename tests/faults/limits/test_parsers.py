@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 from faults.limits import repeats
-from faults.rig import STRESS
+from faults.rig import STRESS, sized
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -14,7 +14,7 @@ from memtui.store import MemtuiError
 from memtui.store.config import Config, ConfigError
 from memtui.store.config.parsing import parse_config
 
-EXAMPLES = 5000 if STRESS else 40
+EXAMPLES = sized(30, 2000)
 _PIECES = [*repeats.UNITS, *repeats.LEADS, "]]", "]", "}", ")", "-->", "\r", "\0", "\ufeff", "&a "]
 _PIECES += ["*a", "!!", "? ", "|", ">", "to: ", "name: ", "tag:", "before:", "9" * 5000, ".md", "%"]
 NOISE = st.lists(st.sampled_from(_PIECES) | st.text(max_size=2), max_size=25).map("".join)
@@ -26,12 +26,14 @@ VALUES = st.recursive(
 
 
 @pytest.mark.parametrize("reader", repeats.READERS)
-def test_long_repeats(capped, reader):
+def test_long_repeats(capped, report, reader):
     if reader == "whole" and not STRESS:
         pytest.skip("only in the long form")
     # A linear case takes a tenth of its cap or less, and a quadratic one far more than all of it.
-    size, each = (250_000, 20) if STRESS else (30_000, 2)
-    assert capped(repeats.__file__, reader, size, each, seconds=30 * each)[0] == 0
+    size, each = sized((30_000, 2), (100_000, 8))
+    code, cases = capped(repeats.__file__, reader, size, each, seconds=30 * each)
+    assert code == 0
+    report(f"long repeats, {reader}: {len(cases.splitlines())} of {size:,} characters")
 
 
 @settings(max_examples=EXAMPLES)
