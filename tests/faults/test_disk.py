@@ -98,7 +98,7 @@ def test_a_full_disk_with_more_and_more_room(tmp_path, small_disk, name, report)
         is_whole(stage, answer)
         if answer == "done":
             break
-        sizes, pages = sizes + 1, pages + sized(12, 1 + pages // 25)
+        sizes, pages = sizes + 1, pages + sized(12, 1 + pages // 6)
     assert sizes > 1
     report(f"{name}: failed cleanly with {sizes} amounts of free space, up to {4 * pages} KiB")
 

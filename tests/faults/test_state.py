@@ -108,7 +108,7 @@ def test_no_damage_to_the_state_harms_a_memory_or_stops_writes(home, state, fact
     chance, tally, sound = random.Random(1), Counter(), state.read_bytes()
     saved, before = shutil.copytree(home, home.with_name("saved")), files_of(home)
     in_use = [at for at, byte in enumerate(sound) if byte]
-    for _ in range(trials := sized(8, 300)):
+    for _ in range(trials := sized(8, 600)):
         shutil.rmtree(home), shutil.copytree(saved, home)
         size = chance.choice([1, 1, 512, 4096])
         at = chance.choice(in_use) // size * size
