@@ -160,3 +160,12 @@ async def test_a_contradiction_is_two_labelled_statements(launch, put):
         assert "9090" in ui.lines[at + 1] and "8080" in ui.lines[at + 3]
         assert "Older  topics/api  changed 3d ago" in ui.lines[at + 2]
         assert "○ keep the older" in ui.text
+
+
+async def test_fixing_many_names_the_first_few(launch, put):
+    for number in range(8):
+        put(f"topics/blank{number}", "")
+    async with launch((80, 24)) as ui:
+        await ui.press("3")
+        await ui.press("A")
+        assert "topics/blank0: forget it" in ui.text and "and 2 more" in ui.text

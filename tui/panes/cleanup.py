@@ -13,7 +13,7 @@ from ...store.phrases import count
 from ..desk import Desk
 from ..widgets.reader import Page
 from ..widgets.rows import Row
-from .cleanup_page import finding_page, finding_row, is_pair_of_statements, size_text
+from .cleanup_page import finding_page, finding_row, fixes_listed, is_pair_of_statements, size_text
 from .pane import SELECTING, SHARED_BINDINGS, Pane, notice
 
 if TYPE_CHECKING:
@@ -167,15 +167,15 @@ class CleanupPane(Pane):
 
         async def fix() -> None:
             secret = any(finding.secrets for finding in findings)
-            detail = "Secrets are erased from the history too, so undo cannot bring them back."
+            undo = (
+                "Secrets are erased from the history too, so undo cannot bring them back."
+                if secret
+                else "One undo takes it all back."
+            )
             if secret or len(findings) > 1:
                 title = f"Fix {count(len(choices), 'finding')}?"
-                if not await self.confirm(
-                    title,
-                    detail if secret else "One undo takes it all back.",
-                    "fix",
-                    dangerous=secret,
-                ):
+                detail = f"{fixes_listed(choices)}\n\n{undo}"
+                if not await self.confirm(title, detail, "fix", dangerous=secret):
                     return
             outcome = await self.desk.write(lambda: self.store.cleanup.fix(choices), "fixing")
             self.desk.report(outcome)

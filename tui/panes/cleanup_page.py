@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from ...store.phrases import ago, some
-from ..ink import MATCH, key_hint
+from ..ink import MATCH, fitted, key_hint
 from ..markdown import diff_lines, heading, text_lines, tinted
 from ..widgets.reader import Line, Page, page_of
 from ..widgets.rows import Row
@@ -23,6 +23,8 @@ _INKS = {
     "contradiction": "warning",
     "duplicate": "primary",
 }
+_MOST_LISTED = 6
+_LISTED_WIDTH = 66
 _MOST_DIFFS = 12
 
 
@@ -60,6 +62,14 @@ def finding_page(
     title = f"Fix: {finding.fixes[chosen].label}" if finding.fixes else finding.refs[0]
     saves = f"saves about {size_text(finding.saves)}" * bool(finding.saves)
     return page_of(finding.key, title, lines, saves, (finding, chosen))
+
+
+def fixes_listed(choices: "list[tuple[Finding, int]]") -> str:
+    """A line for each of the first few, for a question about them all."""
+    said = (f"{it.refs[0]}: {it.fixes[chosen].label}" for it, chosen in choices[:_MOST_LISTED])
+    lines = ["".join(text for text, _ in fitted([(it, "")], _LISTED_WIDTH)) for it in said]
+    more = len(choices) - len(lines)
+    return "\n".join([*lines, *[f"and {more:,} more"] * bool(more)])
 
 
 def is_pair_of_statements(finding: "Finding") -> bool:
