@@ -12,6 +12,7 @@ from importlib.resources import files
 from typing import Any, NamedTuple, cast
 
 from ..store import Refused
+from ..store.config.parsing import load_config, read_config_bytes
 from ..store.home import Home
 from .settings_files import Edit, Kept, Table, change_json, change_toml, read_json, section
 
@@ -21,7 +22,7 @@ _MODULE = ["-P", "-m", "memtui.cli"]
 _PINNED = '["memtui"]; // pinned by set-up'
 _EXTENSION_MARK = b"// memtui for pi."
 
-# memtui's command line with its home pinned, or None to take memtui out.
+# memtui's command line, which ends in its home, or None to take memtui out.
 Command = list[str] | None
 
 
@@ -126,10 +127,28 @@ def _claude(folder: str, command: Command, kept: Kept) -> list[Edit]:
     ]
 
 
+def _token_variables(home: str) -> list[str]:
+    """Those of the servers that agents can see."""
+    path = Home(home).config
+    places = load_config(path, read_config_bytes(path)).locations.values()
+    if not (servers := [it for it in places if it.is_server and it.share]):
+        return []
+    from ..store.servers.api import token_variable_of
+
+    return sorted(set(map(token_variable_of, servers)))
+
+
 def _codex(folder: str, command: Command, kept: Kept) -> list[Edit]:
-    server = partial(_set_server, "mcp_servers", "codex", command, {})
+    tokens = _token_variables(command[-1]) if command else []
+
+    def settle(settings: Table) -> None:
+        _set_server("mcp_servers", "codex", command, {}, settings)
+        if tokens:  # Codex gives a server only the variables that its entry names
+            with section(settings["mcp_servers"]["memtui"], "env_vars", list[Any]) as names:
+                names.extend([it for it in tokens if it not in names])
+
     return [
-        change_toml(os.path.join(folder, "config.toml"), "mcp_servers", "memtui", server, kept),
+        change_toml(os.path.join(folder, "config.toml"), "mcp_servers", "memtui", settle, kept),
         change_json(
             os.path.join(folder, "hooks.json"), partial(_set_hooks, "codex", command), kept
         ),

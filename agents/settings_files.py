@@ -147,6 +147,7 @@ def _facts(value: Any, place: str = "") -> Iterator[str]:
         table = cast("Table", value)
         args = cast("list[Any]", table["args"]) if isinstance(table.get("args"), list) else []
         yield f"{place}: {' '.join(map(str, [table['command'], *args]))}"
+        yield from _facts(table.get("env_vars", []), f"{place}.env_vars")  # names, not values
     else:
         for key, item in cast("Table", value).items():
             within = place if place.startswith(f"{key}.") else f"{place}.{key}".lstrip(".")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NamedTuple, TypeVar
 
+from ..config import Attachment
 from .client import Client, Failure
 from .records import Record, Relation
 from .values import Json, Malformed
@@ -93,6 +94,10 @@ class Api(ABC):
 
 def api_of(kind: str) -> type[Api]:
     return import_module(f"{__package__}.{kind}").API
+
+
+def token_variable_of(server: Attachment) -> str:
+    return server.token_variable or api_of(server.layout).token_variable
 
 
 def readable(items: Iterable[object], read: Callable[[object], T]) -> list[T]:

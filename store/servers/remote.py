@@ -11,7 +11,7 @@ from ..errors import explain
 from ..locations import Moved, Offline, Unconfirmed
 from ..phrases import count
 from ..refs import path_of, ref_of
-from .api import Api, Entry, Listing, api_of, incomplete, readable
+from .api import Api, Entry, Listing, api_of, incomplete, readable, token_variable_of
 from .client import Client, Failure, Unanswered, Unreachable, load_library
 from .copy import Busy, Copy, links_in, rendered
 from .records import Relation, from_markdown
@@ -41,7 +41,7 @@ class Remote:
 
     @contextmanager
     def _asking(self, seconds: float) -> Generator[Api]:
-        variable = self._server.attachment.token_variable or self.kind.token_variable
+        variable = token_variable_of(self._server.attachment)
         try:
             with closing(Client(self._server.url, variable, seconds)) as client:
                 yield self.kind(client)

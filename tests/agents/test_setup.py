@@ -168,6 +168,26 @@ def test_what_the_person_added_to_codexs_settings_since_is_kept(user, home):
     assert path.read_text().strip() == later.strip()
 
 
+@pytest.mark.parametrize("theirs", ["", 'mcp_servers = { db = { command = "db" } }\n'])
+def test_codex_is_told_to_pass_on_the_tokens_of_shared_servers(user, home, configure, theirs):
+    write(user, {".codex/config.toml": theirs})
+    set_up("codex", home)
+    configure("""
+        [locations]
+        a = { path = "http://127.0.0.1:1", layout = "automem", share = true }
+        b = { path = "http://127.0.0.1:2", layout = "automem", share = true, token_variable = "C" }
+        c = { path = "http://127.0.0.1:3", layout = "agentmemory" }
+    """)
+    assert connection_of("codex", str(home)) == "outdated"
+    assert "+ mcp_servers.memtui.env_vars: C" in plan_setup("codex", str(home))[0].summary
+    set_up("codex", home)
+    server = tomllib.loads(snapshot(user)[".codex/config.toml"])["mcp_servers"]["memtui"]
+    assert server["env_vars"] == ["AUTOMEM_API_TOKEN", "C"]
+    assert connection_of("codex", str(home)) == "connected"
+    set_up("codex", home, remove=True)
+    assert "memtui" not in snapshot(user)[".codex/config.toml"]
+
+
 def test_servers_in_an_inline_table(user, home):
     write(user, {".codex/config.toml": 'mcp_servers = { db = { command = "db" } }\n'})
     for remove, names in [(False, ["db", "memtui"]), (True, ["db"])]:
