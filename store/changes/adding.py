@@ -86,7 +86,9 @@ def create(
         numbers = range(2, workspace.next_numbers[ref_in(location, folder, wanted)])
         names = [wanted, *(f"{name_base(wanted)}-{number}" for number in numbers)]
         for taken in filter(None, [change.ref, *(ref_in(location, folder, it) for it in names)]):
-            if Document(taken, workspace.data(taken) or b"").body.strip() == given.body.strip():
+            held = Document(taken, workspace.data(taken) or b"")
+            # The server may have put its own summary in place of the text.
+            if given.body.strip() in (held.body.strip(), held.header.value("original")):
                 return taken
     if name and chosen != name:
         why = "taken" if usable_name(workspace, location, name) == name else "not allowed there"

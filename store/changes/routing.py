@@ -8,6 +8,7 @@ from ..documents.document import Document
 from ..errors import Refused
 from ..gate.screening import find_sensitive
 from ..home import ALWAYS_LOADED
+from ..memory import find_memory
 from ..refs import HOME, location_of, without_suffix
 from .kinds import Append, Change, Correct, Create, Labels, Patch, Replace, Tag, texts_of
 from .naming import slug
@@ -40,6 +41,22 @@ def _is_personal_name(name: str) -> bool:
 
 def is_personal_memory(policy: GatePolicy, memory: Document) -> bool:
     return is_personal(policy, Create(memory.text, memory.ref))
+
+
+def refuse_to_carry(catalog: Catalog, change: Change, into: str) -> None:
+    """A personal proposal must not reach a server by way of a memory that it resembles."""
+    policy, place = catalog.config.gate, catalog.location_for(into)
+    if not place.url or location_of(change.ref) == place.name:
+        return
+    target = None if isinstance(change, Create) else find_memory(catalog, change.ref)
+    if (
+        is_personal(policy, change)
+        or _is_personal_name(change.ref)
+        or (target and is_personal_memory(policy, target))
+    ):
+        raise Refused(
+            f"It looks personal, and {place.name} is a server. To send it, approve it and move it."
+        )
 
 
 def routed(catalog: Catalog, change: Change) -> Change:

@@ -23,7 +23,7 @@ from ..changes.kinds import (
 )
 from ..changes.plan import Plan, Workspace
 from ..changes.planner import add_change, finish_plan, make_plan, resolved
-from ..changes.routing import routed
+from ..changes.routing import refuse_to_carry, routed
 from ..documents.document import Document
 from ..documents.entries import BULLET
 from ..documents.versions import version_if_any
@@ -266,7 +266,9 @@ class Inbox:
         """Add a proposal's text to another memory, in place of its own target."""
 
         def folded(proposal: Proposal) -> Change:
-            last = self._catalog.read(into).entries[-1:]
+            target = self._catalog.read(into)
+            refuse_to_carry(self._catalog, proposal.change, target.ref)
+            last = target.entries[-1:]
             return Append(into, _fact_beside(proposal, last[0].text if last else ""))
 
         return self._approve_as(number, folded, allow_secrets=True)
@@ -275,6 +277,7 @@ class Inbox:
         """Put a proposal's text in place of the stored text that it resembles."""
 
         def supplanted(proposal: Proposal) -> Change:
+            refuse_to_carry(self._catalog, proposal.change, similar.ref)
             return Patch(similar.ref, similar.text, _fact_beside(proposal, similar.text))
 
         return self._approve_as(number, supplanted, allow_secrets=True)

@@ -71,14 +71,20 @@ class AutoMem(Api):
         return "" if health.get("status") == "healthy" else "calls itself degraded"
 
     def listing(self) -> Listing:
-        snapshot = self.client.get("/graph/snapshot", limit=0)
-        nodes, edges = listed(snapshot, "nodes"), listed(snapshot, "edges")
-        total = table(snapshot.get("stats")).get("total_nodes")
-        if not isinstance(total, int) or len(nodes) < total:
+        # It counts its memories after it has listed them, so a write in between spoils a snapshot.
+        if not (whole := self._snapshot() or self._snapshot()):
             raise incomplete()
+        nodes, edges = whole
         entries, relations = readable(nodes, _entry), readable(edges, _relation)
         unreadable = len(nodes) - len(entries)
         return Listing([*filter(None, entries)], [*filter(None, relations)], unreadable)
+
+    def _snapshot(self) -> tuple[list[object], list[object]] | None:
+        """Its nodes and edges. None if it holds fewer nodes than it counts."""
+        snapshot = self.client.get("/graph/snapshot", limit=0)
+        nodes, edges = listed(snapshot, "nodes"), listed(snapshot, "edges")
+        total = table(snapshot.get("stats")).get("total_nodes")
+        return (nodes, edges) if isinstance(total, int) and len(nodes) >= total else None
 
     def get(self, record_id: str) -> Record | None:
         answer = self.find(_path(record_id))

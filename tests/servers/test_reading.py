@@ -232,6 +232,17 @@ def test_pages_that_shift_are_read_again(agentmemory, attach, store, monkeypatch
     assert refs(store) == sorted(f"team:{it}" for it in ids[1:])
 
 
+def test_so_is_a_snapshot_that_another_clients_write_overtook(automem, attach, pull):
+    attach(automem)
+
+    def write_before_the_count(snapshot):
+        automem.add("Written meanwhile.")
+        snapshot["stats"]["total_nodes"] += 1
+
+    automem.fail(automem.LIST, alters(write_before_the_count))
+    assert pull()[-3:] == (1, "healthy", "")
+
+
 def test_a_home_with_no_server_loads_no_http_library(put):
     put("a", "Orders live in PostgreSQL.")
     script = """if 1:

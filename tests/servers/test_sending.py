@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 
 import pytest
 from servers.fakes import acts_and_dies, hangs, loses_the_answer, says
@@ -78,6 +79,37 @@ def test_a_proposal_that_is_edited_to_be_private_stays_in_the_home(automem, atta
     number = agent.write(Create(FACT)).id
     outcome = store.inbox.approve_edited(number, f"---\ncategory: private\n---\n{FACT}", None)
     assert (store.read(outcome.ref).location, automem.texts()) == ("home", [])
+
+
+@pytest.mark.parametrize("how", ["fold", "supplant"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        Create(f"{FACT} {PHONE}"),
+        Create(f"{FACT} Sadly.", category="private"),
+        Create(f"{FACT} Sadly.", "people/dana"),
+        Append("profile", f"{FACT} Sadly."),
+        Append("mood", f"{FACT} Sadly."),
+    ],
+)
+def test_a_personal_proposal_is_not_put_into_a_similar_memory_there(
+    automem, attach, store, agent, change, how
+):
+    attach(automem)
+    store.write(Create(FACT, "team:known"))
+    store.write(Create("Dislikes Mondays.", "mood", category="personal"))
+
+    def decide(proposed):
+        number = agent.write(proposed).id
+        similar = store.inbox.review(number).similar
+        assert similar.ref == "team:known"
+        return getattr(store.inbox, how)(number, similar.ref if how == "fold" else similar)
+
+    refused = decide(change)
+    assert (refused.status, automem.texts()) == ("blocked", [FACT])
+    assert "looks personal" in refused.reasons[0]
+    assert store.inbox.is_waiting(refused.id)
+    assert decide(Create(f"{FACT} Hourly.")).status == "stored"
 
 
 @pytest.mark.parametrize("exported", [True, False])
@@ -170,6 +202,24 @@ def test_a_retry_after_the_server_died_makes_no_second_copy(fake, attach, store,
     assert "".join(fake.texts()).count(FACT) == 1
     assert store.health().waiting == 0
     assert [it.author for it in store.history.records()].count("pi") == 1
+
+
+@pytest.mark.parametrize(
+    ("step", "fault"),
+    [("CREATE", loses_the_answer), ("CREATE", acts_and_dies), ("EDIT", says(500, {"error": "no"}))],
+)
+def test_nor_does_one_after_automem_summarised_the_text(automem, attach, store, agent, step, fault):
+    automem.summarises, text = True, " ".join([FACT] * 10)
+    attach(automem, send=True)
+    number = agent.write(Create(text, "retries")).id
+    automem.fail(getattr(automem, step), fault)
+    with suppress(MemtuiError):
+        store.inbox.approve([number])
+    automem.faults.clear()
+    assert not store.inbox.approve([number])[0].failed
+    assert store.write(Create(text, "team:retries")).status == "duplicate"
+    assert (len(automem.texts()), store.inbox.waiting()) == (1, [])
+    assert text in store.read("team:retries").text
 
 
 def test_an_auto_store_in_doubt_is_queued_and_closes_itself(fake, attach, store, agent, eventually):
