@@ -1,9 +1,8 @@
 """Memories that say nearly the same. Two are compared only if they already share a hash."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations
-from operator import itemgetter
 
 from ..documents.document import Document
 from ..gate.likeness import may_contradict
@@ -68,15 +67,13 @@ def _overlapping(surveys: Sequence[Survey]) -> Iterator[tuple[Survey, Survey]]:
 
 def _sketched_alike(surveys: Sequence[Survey]) -> Iterator[tuple[Survey, Survey]]:
     sketched = [it for it in surveys if len(it.sketch) == SKETCH_SIZE]
-    # One term more or less moves the later hashes by a place, so all picks share one table.
-    buckets: dict[int, list[Survey]] = defaultdict(list)
-    picks = [itemgetter(*places) for places in combinations(range(SKETCH_SIZE), SKETCH_SIZE - 1)]
-    for it in sketched:
-        for pick in picks:
-            buckets[hash(pick(it.sketch))].append(it)
-    for bucket in buckets.values():
-        if len(bucket) > 1:
-            yield from (pair for pair in _pairs(bucket) if _may_be_alike(*pair))
+    for bucket in holders(sketched, _sketches_less_one).values():
+        yield from (pair for pair in _pairs(bucket) if _may_be_alike(*pair))
+
+
+def _sketches_less_one(survey: Survey) -> list[int]:
+    """One term more or less moves the later hashes by a place, so places are not compared."""
+    return list(map(hash, combinations(survey.sketch, SKETCH_SIZE - 1)))
 
 
 def _may_be_alike(first: Survey, second: Survey) -> bool:

@@ -78,40 +78,45 @@ class Scanner:
         sql = "SELECT source FROM memories JOIN texts ON texts.rowid = id WHERE ref = ?"
         return self._parsed(ref, self._catalog.index.db.value(sql, [ref]) or "")
 
-    def _documents(self, refs: list[str]) -> Iterator[Document]:
-        for start in range(0, len(refs), _BATCH):
-            batch = refs[start : start + _BATCH]
-            sql = f"""SELECT ref, source FROM memories JOIN texts ON texts.rowid = id
-                WHERE ref IN ({marks(batch)})"""
-            yield from (self._parsed(*row) for row in self._catalog.index.db.rows(sql, batch))
-
     def _parsed(self, ref: str, text: str) -> Document:
         return Document(ref, text.encode(), dialect=self._catalog.location_for(ref).layout.dialect)
 
     def _update(self, progress: Callable[[int, int], None] | None) -> None:
-        catalog = self._catalog
-        sql = f"SELECT ref, version, project, modified FROM memories WHERE {_EDITABLE}"
-        rows = {
-            row[0]: row
-            for row in catalog.index_rows(sql)
-            if location_of(row[0]) in catalog.locations
-        }
-        reconfigured, self._locations = self._locations is not catalog.locations, catalog.locations
-        for ref, known in list(self._surveys.items()):
-            if reconfigured or ref not in rows or rows[ref][1] != known.version:
-                del self._surveys[ref]
-                self._own.pop(ref, None)
-                self._expiries.pop(ref, None)
-        unknown = [ref for ref in rows if ref not in self._surveys]
-        for done, document in enumerate(self._documents(unknown)):
-            if progress and done % _BATCH == 0:
+        unknown = self._drop_outdated()
+        for done in range(0, len(unknown), _BATCH):
+            if progress:
                 progress(done, len(unknown))
-            ref, _, project, modified = rows[document.ref]
-            if found := findings_in(catalog, document):
-                self._own[ref] = found
-            if expiry := expiry_of(document):
-                self._expiries[ref] = expiry
-            location, fixed = catalog.location_for(ref), has_fixed_place(catalog, ref)
-            self._surveys[ref] = survey(document, location, project, modified, fixed=fixed)
+            batch = unknown[done : done + _BATCH]
+            sql = f"""SELECT ref, source, project, modified FROM memories
+                JOIN texts ON texts.rowid = id WHERE id IN ({marks(batch)})"""
+            for ref, text, project, modified in self._catalog.index.db.rows(sql, batch):
+                self._learn(self._parsed(ref, text), project, modified)
         if progress:
             progress(len(unknown), len(unknown))
+
+    def _drop_outdated(self) -> list[int]:
+        """Returns the ids of the memories that are then unknown."""
+        catalog = self._catalog
+        reconfigured, self._locations = self._locations is not catalog.locations, catalog.locations
+        outdated, unknown = set(self._surveys), list[int]()
+        # Row by row: all at once, they would take as much memory as the surveys.
+        sql = f"SELECT id, ref, version FROM memories WHERE {_EDITABLE}"
+        for number, ref, version in catalog.index.db.connection.execute(sql):
+            if not reconfigured and (known := self._surveys.get(ref)) and known.version == version:
+                outdated.discard(ref)
+            elif location_of(ref) in catalog.locations:
+                unknown.append(number)
+        for ref in outdated:
+            del self._surveys[ref]
+            self._own.pop(ref, None)
+            self._expiries.pop(ref, None)
+        return unknown
+
+    def _learn(self, document: Document, project: str, modified: float) -> None:
+        catalog, ref = self._catalog, document.ref
+        if found := findings_in(catalog, document):
+            self._own[ref] = found
+        if expiry := expiry_of(document):
+            self._expiries[ref] = expiry
+        location, fixed = catalog.location_for(ref), has_fixed_place(catalog, ref)
+        self._surveys[ref] = survey(document, location, project, modified, fixed=fixed)

@@ -1,9 +1,11 @@
 """What one memory says, reduced to numbers that can be grouped without comparing pairs."""
 
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from sys import intern
 from zlib import crc32
 
 from ..documents.document import Document
@@ -26,7 +28,8 @@ SKETCH_SIZE = 5
 _MOST_SKETCHED = 4000
 
 
-class Survey(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Survey:
     ref: str
     location: str
     project: str
@@ -42,14 +45,14 @@ class Survey(NamedTuple):
     # Equal for memories that say the same under the same headings; 0 if it says nothing.
     content: int
     # Of the entries that a copy could stand in for.
-    keys: tuple[int, ...]
+    keys: Sequence[int]
     # Of the entries that say enough to show that two memories have one origin.
-    passages: tuple[int, ...]
+    passages: Sequence[int]
     # What its statements settle for its project, and what each one says.
-    questions: tuple[int, ...]
+    questions: Sequence[int]
     answers: tuple[str, ...]
     terms: int
-    sketch: tuple[int, ...]
+    sketch: Sequence[int]
 
     @property
     def reach(self) -> tuple[bool, ...]:
@@ -73,7 +76,8 @@ def survey(
     document: Document, location: Location, project: str, modified: float, *, fixed: bool
 ) -> Survey:
     claims = claims_in(document, catch_all=fixed)
-    project, stances = project.casefold(), [it for claim in claims for it in stances_of(claim)]
+    project = intern(project.casefold())
+    stances = [it for claim in claims for it in stances_of(claim)]
     telling = (it for it in claims if len(it.form.encode()) >= LEAST_TELLING_BYTES)
     # Texts with nearly the same terms have nearly the same smallest hashes of them.
     terms = _rough_terms(claims) if len(document.body) <= _MOST_SKETCHED else set[str]()
@@ -88,13 +92,18 @@ def survey(
         len(document.data),
         modified,
         _content(document, claims) if claims else 0,
-        tuple([it.key for it in claims if it.key]),
-        tuple({hash(it.form) for it in telling if not is_pointer(it.fact)}),
-        tuple([hash((project, it.question)) for it in stances]),
-        tuple([it.answer for it in stances]),
+        _packed(it.key for it in claims if it.key),
+        _packed({hash(it.form) for it in telling if not is_pointer(it.fact)}),
+        _packed(hash((project, it.question)) for it in stances),
+        tuple([intern(it.answer) for it in stances]),
         len(terms),
-        tuple(sorted(map(crc32, map(str.encode, terms)))[:SKETCH_SIZE]),
+        _packed(sorted(map(crc32, map(str.encode, terms)))[:SKETCH_SIZE]),
     )
+
+
+def _packed(numbers: Iterable[int]) -> Sequence[int]:
+    """A fifth of the size of a tuple, and nothing for the garbage collector to walk."""
+    return array("q", list(numbers))
 
 
 def terms_in(document: Document) -> set[str]:
