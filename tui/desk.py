@@ -68,8 +68,7 @@ class Desk:
             except FAILURES as error:
                 self.complain(explain(error))
             except NoScreen:
-                if self.app.is_running:  # otherwise it only began too late
-                    raise
+                pass  # the screen that would show it was closed meanwhile
 
         self._forget_ended()
         (self._background if background else self._working).add(
@@ -77,7 +76,8 @@ class Desk:
         )
 
     def _forget_ended(self) -> None:
-        self._working = {it for it in self._working if not (it.is_finished or it.is_cancelled)}
+        for jobs in (self._working, self._background):
+            jobs -= {it for it in jobs if it.is_finished or it.is_cancelled}
         self._writing &= self._working
 
     @property
@@ -90,7 +90,7 @@ class Desk:
 
     @property
     def scanning(self) -> bool:
-        self._background = {it for it in self._background if not it.is_finished}
+        self._forget_ended()
         return bool(self._background)
 
     @property

@@ -249,12 +249,13 @@ class AgentsPane(Pane):
                     name = await self.desk.write(partial(store.settings.attach, path))
                 except Refused as refusal:
                     detail = str(refusal)
+            place = store.location_for(f"{name}:")
+            hint = await self.desk.read(lambda: layout_hint(place.layout.name, place.address))
             await self.desk.write(store.rescan, "reading")
             await self.desk.app.reload()
             self.rows.show(self.rows.keys, f"location:{name}")
             self.follow_cursor()
-            place = self._locations[f"location:{name}"]
-            if hint := await self.desk.read(lambda: layout_hint(place.layout, place.path)):
+            if hint:
                 self.desk.tell(hint)
 
         self.desk.start(attach)

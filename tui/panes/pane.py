@@ -100,7 +100,8 @@ class Pane(Holder):
         return bool(self.rows.keys)
 
     def take_focus(self) -> None:
-        self.screen.set_focus(self.rows)
+        if self.display:  # slow work may end after the person has gone to another tab
+            self.screen.set_focus(self.rows)
 
     async def show_page(self, page: Page | None = None) -> None:
         self._showing = mine = self._showing + 1

@@ -130,6 +130,8 @@ class EditorScreen(ModalScreen[Draft]):
             answer: str | None = "d"
             if self._changed:
                 await self._keep()
+                if not self.is_active:
+                    return  # it was saved while the draft was being written
                 options = {"s": "save", "k": "keep as a draft", "d": "discard"}
                 answer = await self._desk.ask(
                     Choice("Unsaved changes", "What should happen to them?", options)
@@ -138,11 +140,11 @@ class EditorScreen(ModalScreen[Draft]):
                 self.action_save()
             elif answer:
                 self._stop_keeping()
+                self.dismiss(None)
                 if answer == "d":
                     await self._desk.write(
                         lambda: self._desk.store.editing.drafts.discard(self._start)
                     )
-                self.dismiss(None)
 
         self._desk.start(leave, replacing="leave")
 
