@@ -17,7 +17,7 @@ from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.message import Message
 
-from ..store import MemtuiError, Refused, Store
+from ..store import MemtuiError, Store
 from ..store.errors import FAILURES
 from ..store.phrases import some
 from ..store.state import count_outside, count_waiting
@@ -255,12 +255,7 @@ class MemtuiApp(App[None]):
 
     def action_undo(self) -> None:
         async def undo() -> None:
-            if self.desk.just_purged:
-                self.desk.just_purged = False
-                raise Refused(
-                    "A purge cannot be undone. Press u again to undo the change before it."
-                )
-            outcome = await self.desk.change(lambda: self.store.undo(mine=True))
+            outcome = await self.desk.undo()
             if outcome.ref and not outcome.failed:
                 self.pane.point_at(outcome.ref)
 

@@ -11,7 +11,7 @@ from textual.notifications import SeverityLevel
 from textual.screen import Screen
 from textual.worker import Worker, active_worker, get_current_worker  # pyright: ignore[reportUnknownVariableType]
 
-from ..store import Store
+from ..store import Refused, Store
 from ..store.errors import FAILURES, explain
 from ..store.visible import visible
 from .ink import key_hint
@@ -42,7 +42,7 @@ class Desk:
         self._model = ThreadPoolExecutor(1, "memtui-meaning")
         self._background: set[Worker[None]] = set()
         self.closing = False
-        self.just_purged = False
+        self._just_purged = False
         self.syncing = False
         self._working: set[Worker[None]] = set()
         self._writing: set[Worker[Any] | None] = set()
@@ -144,6 +144,12 @@ class Desk:
         finally:
             await self.app.reload()
 
+    async def undo(self) -> "Outcome":
+        if self._just_purged:
+            self._just_purged = False
+            raise Refused("A purge cannot be undone. Press u again to undo the change before it.")
+        return await self.change(lambda: self.store.undo(mine=True))
+
     async def ask(self, screen: Screen[T]) -> T | None:
         """Show a screen and wait for its answer."""
         answer: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
@@ -163,7 +169,7 @@ class Desk:
         if outcome.failed:
             self.complain("\n".join(outcome.reasons))
             return
-        self.just_purged = outcome.status == "purged"
+        self._just_purged = outcome.status == "purged"
         said = summary or outcome.summary
         if said:
             undoable = outcome.change and not said.startswith("undid")

@@ -211,9 +211,10 @@ async def test_a_paste_of_several_lines_is_kept_whole(launch, shelf, store):
     assert store.read("billing").entries[-1].text == "- one two " + "x" * 2500
 
 
-async def test_undo_after_a_purge_does_not_take_back_something_else(launch, shelf, store):
+@pytest.mark.parametrize("undo", ["u", "Lu"])
+async def test_undo_after_a_purge_does_not_take_back_something_else(launch, shelf, store, undo):
     async with launch() as ui:
-        await ui.press("d", "Dy", "u")
+        await ui.press("d", "Dy", undo)
         assert "cannot be undone" in ui.toasts
     assert refs(store) == {"areas/billing"}
 

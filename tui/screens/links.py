@@ -158,7 +158,7 @@ class LinksScreen(ModalScreen[str]):
 
     def action_undo(self) -> None:
         async def undo() -> None:
-            await self._desk.change(lambda: self._desk.store.undo(mine=True))
+            await self._desk.undo()
             await self._load()
 
         self._desk.start(undo)
