@@ -169,3 +169,16 @@ async def test_fixing_many_names_the_first_few(launch, put):
         await ui.press("3")
         await ui.press("A")
         assert "topics/blank0: forget it" in ui.text and "and 2 more" in ui.text
+
+
+async def test_the_picked_fix_stays_picked_when_another_fix_goes(launch, store, put):
+    put("topics/plan", "- The order of work is in [[deploy-step]].\n")
+    target = put("topics/deploy-steps", "- Build, migrate, then restart.\n")
+    async with launch() as ui:
+        await ui.press("3")
+        await ui.press("x")
+        assert "point it at" in ui.text and "Fix: make it plain text" in ui.text
+        target.unlink()
+        await ui.until(lambda: "point it at" not in ui.text)
+        await ui.press("a")
+    assert "[[" not in store.read("plan").text

@@ -42,7 +42,7 @@ class CleanupPane(Pane):
         super().__init__(desk)
         self._findings: dict[str, Finding] = {}
         self._labels: dict[str, str] = {}
-        self._chosen: dict[str, int] = {}
+        self._chosen: dict[str, Choice] = {}
         self._kind: str | None = None
         self._most = self._saved = 0
         self._scanned = self._scanning = self._stale = False
@@ -137,7 +137,7 @@ class CleanupPane(Pane):
                 "✓ Nothing to clean up",
                 f"No secrets, duplicates, contradictions or broken links.{saved}",
             )
-        finding, chosen = self._findings[key], self._chosen.get(key, 0)
+        finding, chosen = self._choice(self._findings[key])
 
         def read() -> Page:
             dated = self.store.hits(finding.refs) if is_pair_of_statements(finding) else []
@@ -149,6 +149,14 @@ class CleanupPane(Pane):
             return finding_page(finding, chosen, plan, "", ages)
 
         return await self.desk.read(read)
+
+    def _choice(self, finding: "Finding") -> "Choice":
+        """The fix that was picked, though others may have come or gone with other memories."""
+        earlier, number = self._chosen.get(finding.key, (finding, 0))
+        was, now = ([fix.label for fix in it.fixes] for it in (earlier, finding))
+        if was != now:
+            number = now.index(was[number]) if was[number] in now else 0
+        return finding, number
 
     def _targets(self) -> "list[Finding]":
         shown = self._shown
@@ -163,7 +171,7 @@ class CleanupPane(Pane):
         self.select(set())
 
     def _fix(self, findings: "list[Finding]") -> None:
-        choices = [(it, self._chosen.get(it.key, 0)) for it in findings if it.fixes]
+        choices = [self._choice(it) for it in findings if it.fixes]
 
         async def fix() -> None:
             secret = any(finding.secrets for finding in findings)
@@ -210,7 +218,8 @@ class CleanupPane(Pane):
 
     def action_other_fix(self) -> None:
         if shown := self._shown:
-            self._chosen[shown[0].key] = (shown[1] + 1) % len(shown[0].fixes)
+            finding, chosen = shown
+            self._chosen[finding.key] = finding, (chosen + 1) % len(finding.fixes)
             self.follow_cursor()
 
     def action_edit(self) -> None:

@@ -1,6 +1,7 @@
 """How a finding looks: as a row, and as a page with the diff of its fix."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...store.phrases import ago, some
@@ -61,7 +62,7 @@ def finding_page(
         lines += step_lines(plan.steps, "", _MOST_DIFFS)
     title = f"Fix: {finding.fixes[chosen].label}" if finding.fixes else finding.refs[0]
     saves = f"saves about {size_text(finding.saves)}" * bool(finding.saves)
-    return page_of(finding.key, title, lines, saves, (finding, chosen))
+    return replace(page_of(finding.key, title, lines, saves, (finding, chosen)), version=title)
 
 
 def fixes_listed(choices: "list[tuple[Finding, int]]") -> str:
