@@ -177,9 +177,10 @@ def history(call: Call) -> None:
     call.store.require_person("read the history")
     call.store.refresh()  # outside changes that need no review are recorded when they are noticed
     if args.trash:
-        records = journal.trash()[: args.limit if args.limit > 0 else None]
+        ref, records = None, journal.trash()[: args.limit if args.limit > 0 else None]
     else:
-        records = journal.records(args.ref and journal.resolve(args.ref), args.limit)
+        ref = args.ref and journal.resolve(args.ref)
+        records = journal.records(ref, args.limit)
     if args.json:
         output.print_json([_record_json(call, record) for record in records])
         return
@@ -189,9 +190,7 @@ def history(call: Call) -> None:
         (
             str(record.id),
             time.strftime("%Y-%m-%d %H:%M", time.localtime(record.time)),
-            next(
-                (it[2] or "" for it in journal.step_versions(record.id) if it[0] == record.ref), ""
-            )[:8],
+            (journal.versions_in(record, ref)[1] or "")[:8],
             record.author,
             record.summary + " (undone)" * record.undone,
         )

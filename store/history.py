@@ -220,6 +220,17 @@ class History:
         sql = "SELECT ref, before, after FROM steps WHERE change = ? ORDER BY position"
         return self._state.rows(sql, [number])
 
+    def versions_in(self, record: Record, ref: str | None = None) -> tuple[str | None, str | None]:
+        """A memory's versions before and after a change, under the name that it had then.
+
+        A change may touch many memories. By default this is the one that the record names.
+        """
+        spans = self.lineage(ref) if ref else []
+        names = [it.ref for it in spans if it.first <= record.id <= it.last] or [ref or record.ref]
+        steps = [it for it in self.step_versions(record.id) if it[0] in names]
+        before, after = (next((it[side] for it in steps if it[side]), None) for side in (1, 2))
+        return before, after
+
     def decided_sightings(self, number: int) -> list[tuple[Step, bytes | None]]:
         """How a decision on outside changes moved each seen copy, and what that copy is now."""
         sql = """SELECT s.ref, old.data, new.data, now.data FROM sightings s

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from memtui.store.changes.kinds import Append, Create, Forget
+from memtui.store.changes.kinds import Append, Create, Forget, Tag
 
 
 async def test_history_shows_diffs_and_brings_back_versions_and_the_trash(launch, store):
@@ -22,6 +22,14 @@ async def test_history_shows_diffs_and_brings_back_versions_and_the_trash(launch
         await ui.press("b")
         assert "The trash is empty" in ui.text
     assert store.read("other").body.strip() == "Doomed"
+
+
+async def test_a_memory_goes_back_to_before_a_change_that_others_shared(launch, store, put):
+    put("topics/tea", "- green\n"), put("topics/walk", "- daily\n")
+    store.write(Tag("tea", ["habit"]), Tag("walk", ["habit"]))
+    async with launch() as ui:
+        await ui.press("2", "/walk", "<enter>", "H", "B")
+    assert (store.read("walk").text, list(store.read("tea").tags)) == ("- daily\n", ["habit"])
 
 
 async def test_undo_leaves_an_agents_later_write_alone(launch, store, agent, put):

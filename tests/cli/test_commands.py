@@ -187,3 +187,14 @@ def test_a_home_that_is_named_and_new_is_announced_once(run, tmp_path):
     first, second = (run("--home", tmp_path / "hmoe", "list", "--json") for _ in range(2))
     assert (first.code, first.json, second.err) == (0, [], "")
     assert f"{tmp_path / 'hmoe'} was not a home, so a new one was made there." in first.err
+
+
+def test_history_gives_the_versions_of_the_memory_that_was_named(run, store, put):
+    put("topics/tea", "- green\n"), put("topics/walk", "- daily\n")
+    run("tag", "tea", "walk", "--add", "habit")
+    tagged = store.read("walk")
+    run("rename", "walk", "stroll"), run("append", "stroll", "- slowly")
+    versions = [line.split()[3] for line in run("history", "stroll").out.splitlines()]
+    assert versions[-1] == tagged.version[:8]
+    assert run("restore", "stroll", "--version", versions[-1]).code == 0
+    assert store.read("stroll").text == tagged.text

@@ -173,8 +173,7 @@ class HistoryPane(Pane):
     def action_restore(self, before: bool) -> None:
         async def restore(record: "Record") -> None:
             store, ref = self.store, self._ref or record.ref
-            versions = await self.desk.read(lambda: store.history.step_versions(record.id))
-            old, new = next((it[1:] for it in versions if it[0] in (ref, record.ref)), (None, None))
+            old, new = await self.desk.read(lambda: store.history.versions_in(record, self._ref))
             if not (version := old if before else new or old):
                 raise Refused("There is no such version: the memory did not exist then.")
             await self.desk.change(
