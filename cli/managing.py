@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from . import output
 from .parsing import Call, argument, command
 
 if TYPE_CHECKING:
-    from ..tui.panes.hosts import HostChange, HostState
+    from ..tui.panes.hosts import HostState
 
 
 def _require_terminal() -> None:
@@ -21,51 +22,19 @@ def _require_terminal() -> None:
         raise Refused("The app needs a terminal. `memtui --help` lists the commands for scripts.")
 
 
-def host_states(home: str) -> "list[HostState]":
-    from ..agents.hosts import HOSTS, connection_of
-    from ..tui.panes.hosts import HostState
+def _host_states(home: str) -> "list[HostState]":
+    from .hosts import host_states  # only when the Agents tab opens
 
-    states: list[HostState] = []
-    for name, host in HOSTS.items():
-        try:
-            connection = connection_of(name, home)
-            plan = partial(_host_change, name, home, remove=connection == "connected")
-            states.append(HostState(name, host.label, connection, plan=plan))
-        except FAILURES as error:
-            states.append(HostState(name, host.label, "unreadable", explain(error)))
-    return states
+    return host_states(home)
 
 
-def _host_change(name: str, home: str, *, remove: bool) -> "HostChange":
-    from ..agents.hosts import HOSTS, plan_setup
-    from ..agents.settings_files import apply_all
-    from ..store.gate.secrets import scanner
-    from ..store.phrases import short_path
-    from ..tui.panes.hosts import HostChange
-
-    edits = plan_setup(name, home, remove=remove)
-
-    def apply() -> str:
-        apply_all(edits)
-        if not remove:
-            scanner()  # its first load takes seconds, which a hook does not have
-        return HOSTS[name].next_step(removed=remove)
-
-    lines: list[str] = []
-    for edit in edits:
-        # The commands are too long for a dialog, so each setting is only named.
-        settings = dict.fromkeys(f" {it[1:].partition(': ')[0]}" for it in edit.summary)
-        lines += [f"{edit.verb.capitalize()} {short_path(edit.path)}", *settings]
-    return HostChange("\n".join(lines), apply)
-
-
-def _run_app(store: Store) -> int | None:
+def _run_app(store: Store, hosts: "Callable[[], list[HostState]]") -> int | None:
     from ..tui.app import MemtuiApp
     from ..tui.hangup import end_with_terminal
 
     end_with_terminal()
     store.on_indexing = None  # the app draws its own
-    app = MemtuiApp(store, partial(host_states, store.home.root))
+    app = MemtuiApp(store, hosts)
     app.run()
     return app.return_code
 
@@ -81,7 +50,7 @@ def open_app(call: Call) -> int | None:
 
         return output.lines([f"memtui {version('memtui')}"])
     _require_terminal()
-    return _run_app(call.store)
+    return _run_app(call.store, partial(_host_states, call.store.home.root))
 
 
 @command("demo")
@@ -96,7 +65,8 @@ def demo(_: Call) -> int | None:
         TemporaryDirectory(prefix="memtui-demo-") as folder,
         Store.open(build_demo(folder)) as store,
     ):
-        return _run_app(store)
+        # No hosts: connecting one would point its real settings at a home that is about to go.
+        return _run_app(store, list)
 
 
 def _last_sync(store: Store) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from memtui.agents.hosts import plan_setup
 from memtui.cli.demo import build_demo
-from memtui.cli.managing import host_states
+from memtui.cli.hosts import host_states
 from memtui.store import Store
 from memtui.tui.app import MemtuiApp
 

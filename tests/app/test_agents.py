@@ -1,6 +1,6 @@
 from functools import partial
 
-from memtui.cli.managing import host_states
+from memtui.cli.hosts import host_states
 
 
 async def test_the_preview_is_exactly_what_an_agent_is_given(launch, agent, put):

@@ -60,3 +60,27 @@ def test_the_app_ends_when_its_terminal_vanishes_without_a_signal(put):
         assert app.wait(30) != 0
     finally:
         app.kill()
+
+
+@pytest.mark.parametrize("command, offered", [([], True), (["demo"], False)])
+def test_the_demo_does_not_offer_to_connect_the_real_hosts(command, offered):
+    terminal, child = pty.openpty()
+    app = subprocess.Popen(
+        [sys.executable, "-m", "memtui.cli", *command],
+        env={**os.environ, "COLUMNS": "140", "LINES": "40"},
+        stdin=child,
+        stdout=child,
+        stderr=child,
+        start_new_session=True,
+    )
+    try:
+        wait_for(terminal, "safe-auto")
+        os.write(terminal, b"5")
+        assert (b"Cursor" in wait_for(terminal, "Turn capture")) == offered
+        os.write(terminal, b"q")
+        wait_for(terminal, "\x1b[?1049l")
+        assert app.wait(60) == 0
+    finally:
+        app.kill()
+        os.close(terminal)
+        os.close(child)
