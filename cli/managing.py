@@ -4,10 +4,9 @@ import os
 import sys
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..store import Refused, Store
-from ..store.errors import FAILURES, explain
 from ..store.phrases import ago, count
 from ..store.visible import one_line
 from . import output
@@ -69,20 +68,6 @@ def demo(_: Call) -> int | None:
         return _run_app(store, list)
 
 
-def _last_sync(store: Store) -> dict[str, Any]:
-    if store.agent or not os.path.isdir(store.home.sync):
-        return {}
-    from ..store.sync.address import shown_url
-    from ..store.sync.ledger import Ledger
-
-    try:
-        ledger = Ledger.load(store.home)
-    except FAILURES as error:
-        ledger = Ledger(problem=explain(error))
-    facts = {"remote": shown_url(ledger.url), "time": ledger.synced, "problem": ledger.problem}
-    return facts if any(facts.values()) else {}
-
-
 @command(
     "status", argument("--short", action="store_true", help="one line, for a prompt or status bar")
 )
@@ -94,11 +79,11 @@ def status(call: Call) -> None:
     meaning = call.store.meaning
     if not call.args.short:
         meaning.load()
-    sync = {} if call.args.short and not call.args.json else _last_sync(call.store)
+    sync = None if call.args.short and not call.args.json else call.store.last_sync()
     if call.args.json:
         locations = [location._asdict() for location in health.locations]
-        search = meaning.kind()._asdict()
-        more = {"locations": locations, "home": home, "sync": sync or None, "search": search}
+        last, search = sync and sync._asdict(), meaning.kind()._asdict()
+        more = {"locations": locations, "home": home, "sync": last, "search": search}
         output.print_json(health._asdict() | more)
         return
     output.lines([str(health)])
@@ -110,9 +95,9 @@ def status(call: Call) -> None:
             f"{count(health.flagged, 'memory')} broken or read-only: memtui list is:broken"
         )
     if sync:
-        when = ago(call.store.clock() - sync["time"]) if sync["time"] else "never"
-        notes.append(f"last sync: {when}" + f", with {sync['remote']}" * bool(sync["remote"]))
-        notes += [f"! The latest sync stopped: {sync['problem']}"] * bool(sync["problem"])
+        when = ago(call.store.clock() - sync.time) if sync.time else "never"
+        notes.append(f"last sync: {when}" + f", with {sync.remote}" * bool(sync.remote))
+        notes += [f"! The latest sync stopped: {sync.problem}"] * bool(sync.problem)
     output.lines(map(one_line, [*notes, f"search: {meaning.kind()}", f"home: {home}"]))
 
 

@@ -6,6 +6,7 @@ import time
 from ..store.changes.kinds import kind_of
 from ..store.history import Record
 from ..store.inbox.review import Review
+from ..store.outside.decisions import split_off_late
 from ..store.phrases import age, count
 from . import output
 from .outside import outside_json, print_outside
@@ -118,11 +119,9 @@ def approve(call: Call) -> int:
             output.message(f"Left out: {count(others, 'outside change')} to keep or revert by ID.")
         elif not numbers and not left_out:
             output.message("Nothing is waiting.")
-    # A change that joined a burst after `pending` showed it has not been reviewed.
-    shown = {it.burst for it in changes if it.shown}
-    if late := {it.key for it in changes if it.burst in shown and not it.shown} - {*keys}:
-        output.message(f"Left out: {count(len(late), 'outside change')} not yet shown.")
-        changes = [it for it in changes if it.key not in late]
+    changes, late = split_off_late(changes, keys)
+    if late:
+        output.message(f"Left out: {count(late, 'outside change')} not yet shown.")
     kept = store.outside.keep(changes) if changes else []
     return output.report([*store.inbox.approve(numbers, bulk=args.all), *kept], as_json=args.json)
 

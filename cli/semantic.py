@@ -15,9 +15,7 @@ def set_up_meaning(call: Call) -> None:
         applied = not args.dry_run and meaning.remove()
     else:
         source = meaning.source_of(args.model)
-        # A folder's files may have changed, and copying them again costs little.
-        is_folder = os.path.isabs(source)
-        applied = is_folder or not meaning.load() or meaning.kind().model != source
+        applied, is_folder = meaning.needs_install(source), os.path.isabs(source)
         if applied:
             fetch = f"copy {source}" if is_folder else f"download {source} from Hugging Face"
             output.message(one_line(f"{fetch} into {store.home.root}"))

@@ -70,6 +70,29 @@ class Health(NamedTuple):
         )
 
 
+class LastSync(NamedTuple):
+    """`time` is that of the last one to succeed. `problem` is why the latest one stopped."""
+
+    remote: str
+    time: float | None
+    problem: str
+
+
+def last_sync(catalog: Catalog) -> LastSync | None:
+    """Nothing if the home has never tried to sync. An agent is not told the remote."""
+    if catalog.agent or not os.path.isdir(catalog.home.sync):
+        return None
+    from .sync.address import shown_url
+    from .sync.ledger import Ledger
+
+    try:
+        ledger = Ledger.load(catalog.home)
+    except FAILURES as error:
+        ledger = Ledger(problem=explain(error))
+    last = LastSync(shown_url(ledger.url), ledger.synced, ledger.problem)
+    return last if any(last) else None
+
+
 def measure(catalog: Catalog, known_problems: list[str]) -> Health:
     problems = [problem for problem in known_problems if problem]
     counts: dict[str, int] = {}

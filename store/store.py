@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .changes.kinds import Change
     from .cleanup.cleanup import Cleanup
     from .editing.editing import Editing
-    from .health import Health
+    from .health import Health, LastSync
     from .history import History
     from .importing.importer import Import
     from .inbox.decisions import Inbox
@@ -143,6 +143,11 @@ class Store(Catalog):
             return health
         self.writer.committer.recover()
         return measured()
+
+    def last_sync(self) -> "LastSync | None":
+        from .health import last_sync
+
+        return last_sync(self)
 
     def watch(
         self,

@@ -11,7 +11,7 @@ from ..errors import MemtuiError, Refused
 from ..history import History
 from ..inbox.decisions import Inbox
 from ..inbox.review import Review
-from ..memory import find_memory
+from ..memory import Memory, find_memory
 from ..outcome import Outcome
 from ..writer import Writer
 from .drafts import Draft, Drafts
@@ -44,6 +44,9 @@ class Editing:
         if trial.failed:
             raise Refused(" ".join(trial.reasons))
         return Draft("new", name, None, "")
+
+    def begin_correction(self, memory: Memory) -> Draft:
+        return Draft("correct", memory.ref, None, memory.body.lstrip("\r\n"))
 
     def begin_proposal(self, review: Review) -> Draft:
         """The memory as the proposal would leave it; in a conflict, as the memory is now."""

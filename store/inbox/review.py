@@ -70,6 +70,11 @@ class Review:
         return renamed + (self.plan.notes if self.plan else [])
 
     @property
+    def standing(self) -> Similar | None:
+        """The similar text, if the proposal may be folded in beside it or put in its place."""
+        return self.similar if self.similar and not self.similar.superseded else None
+
+    @property
     def editable(self) -> bool:
         change = self.change
         if isinstance(change, Take):

@@ -97,6 +97,10 @@ class Meaning:
         is_folder = os.path.isdir(os.path.expanduser(name)) or name.startswith((".", "~"))
         return os.path.abspath(os.path.expanduser(name)) if is_folder else name
 
+    def needs_install(self, source: str) -> bool:
+        """A folder always does: its files may have changed, and copying them costs little."""
+        return os.path.isabs(source) or not self.load() or self.kind().model != source
+
     def install(self, source: str) -> None:
         from .installing import install_model
 

@@ -275,6 +275,18 @@ class OutsideChanges:
         return Commit(plan, self._catalog.author)
 
 
+def split_off_late(
+    changes: Sequence[OutsideChange], named: Collection[str]
+) -> tuple[list[OutsideChange], int]:
+    """Those that may be kept, and how many may not, as they joined a burst after it was shown.
+
+    One that is `named` by its own key is never left out.
+    """
+    shown = {it.burst for it in changes if it.shown}
+    meant = [it for it in changes if it.shown or it.burst not in shown or it.key in named]
+    return meant, len(changes) - len(meant)
+
+
 def where_made(changes: Sequence[OutsideChange]) -> str:
     return "on another machine" if all(it.synced for it in changes) else "outside memtui"
 

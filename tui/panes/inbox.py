@@ -101,7 +101,7 @@ class InboxPane(Pane):
             "approve": not review.conflict,
             "edit": review.editable,
             "fold": review.proposal.adds_text,
-            "supplant": bool(review.similar and not review.similar.superseded),
+            "supplant": bool(review.standing),
         }.get(action, True)
 
     @property
@@ -336,8 +336,7 @@ class InboxPane(Pane):
         async def fold(review: "Review") -> None:
             from ..screens.picker import pick_memory
 
-            similar = review.similar
-            standing = similar.ref if similar and not similar.superseded else None
+            standing = review.standing and review.standing.ref
             if into := standing or await pick_memory(self.desk, "Fold into"):
                 await self._decide(
                     lambda: [self.store.inbox.fold(review.proposal.id, into)], "folded into"
@@ -347,7 +346,7 @@ class InboxPane(Pane):
 
     def action_supplant(self) -> None:
         async def supplant(review: "Review") -> None:
-            if similar := review.similar:
+            if similar := review.standing:
                 number = review.proposal.id
                 await self._decide(
                     lambda: [self.store.inbox.supplant(number, similar)], "corrected"

@@ -153,13 +153,10 @@ class MemoriesPane(Browser):
 
     def action_correct(self) -> None:
         async def correct(opened: Opened) -> None:
-            from ...store.editing.drafts import Draft
             from ..editing import edit
 
-            memory = opened.memory
-            if ref := await edit(
-                self.desk, Draft("correct", memory.ref, None, memory.body.lstrip("\r\n"))
-            ):
+            draft = await self.desk.read(lambda: self.store.editing.begin_correction(opened.memory))
+            if ref := await edit(self.desk, draft):
                 await self.visit(ref)
 
         self._with_memory(correct)

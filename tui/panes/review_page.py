@@ -96,7 +96,7 @@ def review_page(review: "Review", now: float) -> Page:
         lines += [Line([]), Line([(f"Conflict: {review.conflict}", "error bold")])]
         lines += [*heading("It proposed"), *text_lines(proposal.text, ("+ ", "success"))]
     if similar := review.similar:
-        lines += _similar_lines(similar)
+        lines += _similar_lines(similar, usable=bool(review.standing))
     if proposal.rewordings:
         lines += heading("Also proposed as")
         closed = {other.id for other in proposal.mere_repeats}
@@ -118,10 +118,10 @@ def review_page(review: "Review", now: float) -> Page:
     return replace(page, version=(review.shown, review.similar))
 
 
-def _similar_lines(similar: "Similar") -> list[Line]:
+def _similar_lines(similar: "Similar", *, usable: bool) -> list[Line]:
     title = ("May contradict ", "warning bold") if similar.contradicts else ("Similar ", "bold")
     facts = f" {similar.score:.0%}" + " · superseded" * similar.superseded
-    keys = {} if similar.superseded else {"c": "replace that text", "m": "fold in beside it"}
+    keys = {"c": "replace that text", "m": "fold in beside it"} if usable else {}
     return [
         Line([]),
         Line([title, (similar.ref, "primary"), (facts, "muted")]),
