@@ -68,22 +68,7 @@ def cleanup(call: Call) -> int | None:
             call.confirm(f"Dismiss {count(len(found), 'finding')}?")
         return output.report(cleaner.dismiss(found), as_json=args.json)
     if args.fix and found:
-        found, guesses = (found, 0) if args.ids else split_for_bulk(found)
-        if guesses:
-            output.message(f"Left out: {count(guesses, 'likely rewording')}. Fix each by its ID.")
-            if not found:
-                return output.report(Outcome("duplicate"), as_json=args.json)
-        fixable = [it for it in found if args.choose <= len(it.fixes)]
-        # A finding that was named is never passed over; asking for its fix says why it has none.
-        for finding in found if args.ids or not fixable else ():
-            finding.fix_at(args.choose - 1)
-        choices = [(it, args.choose - 1) for it in fixable]
-        lasting = " Secrets are erased for good." * any(it.secrets for it in fixable)
-        if lasting or not args.ids:
-            call.confirm(f"Fix {count(len(choices), 'finding')}?{lasting}")
-        if left := len(found) - len(fixable):
-            output.message(f"Left out, with no fix {args.choose}: {count(left, 'finding')}.")
-        return output.report(cleaner.fix(choices), as_json=args.json)
+        return _fix(call, found)
     if args.json:
         return output.print_json(list(map(_finding_json, found)))
     for finding in found:
@@ -94,3 +79,23 @@ def cleanup(call: Call) -> int | None:
     if not args.ids and any(finding.fixes for finding in found):
         output.message("`memtui cleanup ID` shows what a fix changes, and --fix applies it.")
     return None
+
+
+def _fix(call: Call, found: list[Finding]) -> int:
+    args = call.args
+    found, guesses = (found, 0) if args.ids else split_for_bulk(found)
+    if guesses:
+        output.message(f"Left out: {count(guesses, 'likely rewording')}. Fix each by its ID.")
+        if not found:
+            return output.report(Outcome("duplicate"), as_json=args.json)
+    fixable = [it for it in found if args.choose <= len(it.fixes)]
+    # A finding that was named is never passed over; asking for its fix says why it has none.
+    for finding in found if args.ids or not fixable else ():
+        finding.fix_at(args.choose - 1)
+    choices = [(it, args.choose - 1) for it in fixable]
+    lasting = " Secrets are erased for good." * any(it.secrets for it in fixable)
+    if lasting or not args.ids:
+        call.confirm(f"Fix {count(len(choices), 'finding')}?{lasting}")
+    if left := len(found) - len(fixable):
+        output.message(f"Left out, with no fix {args.choose}: {count(left, 'finding')}.")
+    return output.report(call.store.cleanup.fix(choices), as_json=args.json)

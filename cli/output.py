@@ -71,7 +71,7 @@ def print_json(value: object) -> None:
     import json
 
     text = json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
-    if not text.isascii():
+    if not text.isascii() or "\x7f" in text:
         # JSON escapes only the lowest control characters, and terminals obey others too.
         unsafe = "[\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
         text = re.sub(unsafe, lambda found: f"\\u{ord(found[0]):04x}", text)

@@ -237,6 +237,9 @@ class MemtuiApp(App[None]):
         pane.take_focus()
         return pane
 
+    async def show_memory(self, ref: str) -> None:
+        await (await self.open(MemoriesPane)).visit(ref)
+
     def action_tab(self, number: int) -> None:
         async def switch() -> None:
             await (await self.open(PANES[number])).reload()

@@ -74,9 +74,11 @@ def test_outcomes_and_history_spell_out_controls(run, put):
     assert said.count("␛]0;title␇ <U+009B>2J <U+202E>") == 4
 
 
-def test_json_keeps_the_text_exact(run, put):
-    put("a", text := f"{CONTROLS}\r\n")
-    assert run("show", "a", "--json").json["text"] == text
+@pytest.mark.parametrize("text", [f"{CONTROLS}\r\n", "only \x7f\n"])
+def test_json_keeps_the_text_exact(run, put, text):
+    put("a", text)
+    result = run("show", "a", "--json")
+    assert result.json["text"] == text and result.out.rstrip().isprintable()
 
 
 @pytest.mark.parametrize(

@@ -256,13 +256,7 @@ class CleanupPane(Pane):
 
     def action_open(self) -> None:
         ref = self._targets()[0].refs[0]
-
-        async def open_memory() -> None:
-            from .memories import MemoriesPane
-
-            await (await self.desk.app.open(MemoriesPane)).visit(ref)
-
-        self.desk.start(open_memory)
+        self.desk.start(lambda: self.desk.app.show_memory(ref))
 
     def action_back(self) -> None:
         if not self.step_back():

@@ -142,16 +142,8 @@ class HistoryPane(Pane):
         ]
         lines = [Line(joined(facts))]
         if record.kind == "set-aside":
-            lines.append(
-                Line(
-                    [
-                        (
-                            "This text lost a conflict and was not written. b brings it back.",
-                            "warning",
-                        )
-                    ]
-                )
-            )
+            lost = "This text lost a conflict and was not written. b brings it back."
+            lines.append(Line([(lost, "warning")]))
         lines += step_lines(steps, record.ref)
         for text in [] if steps else history.decided_texts(record.id)[:50]:
             lines += [*heading("Proposed"), *text_lines(text, ("│ ", "faint"))]
@@ -184,12 +176,10 @@ class HistoryPane(Pane):
 
     def action_open(self) -> None:
         async def open_memory(record: "Record") -> None:
-            from .memories import MemoriesPane
-
             ref = await self.desk.read(lambda: self.store.history.fate(record.ref, record.time))
             if not ref or not await self.desk.read(lambda: self.store.exists(ref)):
                 raise Refused(f"{record.ref} is not among the memories now.")
-            await (await self.desk.app.open(MemoriesPane)).visit(ref)
+            await self.desk.app.show_memory(ref)
 
         self._with_record(open_memory)
 

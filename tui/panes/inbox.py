@@ -227,8 +227,8 @@ class InboxPane(Pane):
 
     def _approve_together(self, keys: list[str]) -> None:
         proposals = [self._proposals[key] for key in keys if key in self._proposals]
-        shown, outside = dict(self._shown), self._settling(keys, revert=False)
-        changes = [change for key in keys for change in self._outside.get(key, ())]
+        changes = self._changes_in(keys)
+        shown, outside = dict(self._shown), self._settling(changes, revert=False)
         others, dropped = len(changes), sum(len(self._dropped_from(it)) for it in changes)
 
         async def approve() -> None:
@@ -254,7 +254,7 @@ class InboxPane(Pane):
     def action_reject(self, with_reason: bool, verb: str = "rejected") -> None:
         numbers = [int(key) for key in self.rows.chosen if key in self._proposals]
         refs = [self._proposals[str(number)].ref for number in numbers]
-        outside = self._settling(self.rows.chosen, revert=True)
+        outside = self._settling(self._changes_in(self.rows.chosen), revert=True)
 
         async def reject() -> None:
             from ..screens.dialogs import Ask
@@ -277,17 +277,16 @@ class InboxPane(Pane):
         else:
             self._with_review(lambda _: reject())
 
-    def _settling(self, keys: list[str], *, revert: bool) -> "Callable[[], list[Outcome]]":
-        """The work of keeping or reverting the outside changes among these rows."""
-        changes = [change for key in keys for change in self._outside.get(key, ())]
-        return self._settling_these(changes, revert=revert)
+    def _changes_in(self, keys: list[str]) -> "list[OutsideChange]":
+        return [change for key in keys for change in self._outside.get(key, ())]
 
     def _dropped_from(self, change: "OutsideChange") -> set[int]:
         return set(self._dropped.get(self._outside_shown.get(change.id, ""), ()))
 
-    def _settling_these(
+    def _settling(
         self, changes: "list[OutsideChange]", *, revert: bool
     ) -> "Callable[[], list[Outcome]]":
+        """The work of keeping or reverting outside changes, as they are shown now."""
         shown, outside = dict(self._outside_shown), self.store.outside
         marks = {} if revert else {it: parts for it in changes if (parts := self._dropped_from(it))}
         whole = [change for change in changes if change not in marks]
@@ -298,12 +297,12 @@ class InboxPane(Pane):
 
     def action_keep(self) -> None:
         changes = [review.change for review in self._outside_reviews]
-        work = self._settling_these(changes, revert=False)
+        work = self._settling(changes, revert=False)
         verb = "kept part of" if any(map(self._dropped_from, changes)) else "kept"
         self.desk.start(lambda: self._decide(work, verb))
 
     def action_revert(self) -> None:
-        work = self._settling_these([it.change for it in self._outside_reviews], revert=True)
+        work = self._settling([it.change for it in self._outside_reviews], revert=True)
         self.desk.start(lambda: self._decide(work, "reverted"))
 
     def action_read(self) -> None:
@@ -360,11 +359,9 @@ class InboxPane(Pane):
         ref = target.ref if target else outside[0].change.ref
 
         async def open_memory() -> None:
-            from .memories import MemoriesPane
-
             if not await self.desk.read(lambda: self.store.exists(ref)):
                 raise Refused(f"{ref} does not exist yet.")
-            await (await self.desk.app.open(MemoriesPane)).visit(ref)
+            await self.desk.app.show_memory(ref)
 
         self.desk.start(open_memory)
 

@@ -103,17 +103,8 @@ def review_page(review: "Review", now: float) -> Page:
         for other in proposal.rewordings[:50]:
             lines += text_lines(other.text, ("│ ", "faint"))
             if other.id not in closed:
-                lines.append(
-                    Line(
-                        [
-                            (
-                                "It says more, so it stays in the Inbox if you approve.",
-                                "muted italic",
-                            )
-                        ],
-                        ("│ ", "faint"),
-                    )
-                )
+                stays = "It says more, so it stays in the Inbox if you approve."
+                lines.append(Line([(stays, "muted italic")], ("│ ", "faint")))
     page = page_of(str(proposal.id), review.headline, lines, f"proposal {proposal.id}", review)
     return replace(page, version=(review.shown, review.similar))
 
