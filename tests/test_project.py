@@ -1,18 +1,56 @@
-"""The package as it is installed."""
+"""The package: how its parts import each other, and how it is installed."""
 
+import ast
+import re
 import subprocess
 import sys
 import tomllib
 import zipfile
+from importlib.util import resolve_name
 from pathlib import Path
 from shutil import copytree, ignore_patterns
 
 import platformdirs
+import pytest
 
 from memtui.store.home import Home
 
 ROOT = Path(__file__).parents[1]
 SETUP = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
+# Each folder, and what nothing in it may import.
+ABOVE = {
+    "store": ["agents", "tui", "cli"],
+    "agents": ["tui", "cli"],
+    "tui": ["agents", "cli"],
+    "tui/screens": ["tui.panes"],
+    "tui/pages": ["tui.panes", "tui.screens", "tui.desk"],
+    "tui/widgets": ["tui.panes", "tui.screens", "tui.desk", "tui.pages"],
+}
+
+
+def imports_of(path):
+    """Those inside functions and those only for types count too."""
+    package = ".".join(["memtui", *path.parent.relative_to(ROOT).parts])
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (it.name for it in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{it.name}" for it in node.names)
+
+
+@pytest.mark.parametrize("folder", ABOVE)
+def test_imports_run_one_way(folder):
+    found = [(path, name) for path in (ROOT / folder).rglob("*.py") for name in imports_of(path)]
+    assert any(name.startswith("memtui.store.") for _, name in found)
+    above = tuple(f"memtui.{it}." for it in ABOVE[folder])
+    assert [(path, name) for path, name in found if f"{name}.".startswith(above)] == []
+
+
+def test_the_architecture_page_lists_exactly_the_packages():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    listed = re.findall(r"^\| `([a-z/]+)` \|", page, re.MULTILINE)
+    assert {f"memtui.{it.replace('/', '.')}" for it in listed} == set(SETUP["packages"])
 
 
 def test_the_wheel_holds_every_source_file(tmp_path):

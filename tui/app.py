@@ -286,7 +286,8 @@ class MemtuiApp(App[None]):
     def action_help(self) -> None:
         from .screens.pages import PageScreen, help_page
 
-        self.desk.start(lambda: self.desk.ask(PageScreen(help_page(self.pane, self))))
+        page = help_page(self.pane.LABEL, self.pane, self)
+        self.desk.start(lambda: self.desk.ask(PageScreen(page)))
 
     def action_help_quit(self) -> None:
         self.desk.tell("Press q to quit, or ctrl+q from anywhere.")

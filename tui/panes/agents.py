@@ -16,12 +16,13 @@ from ...store.phrases import count
 from ...store.refs import HOME
 from ..desk import Desk
 from ..markdown import heading, text_lines
+from ..pages.location import gauge, location_page, location_row
+from ..pages.notice import notice
 from ..widgets.field import ListBox
 from ..widgets.reader import Line, Page, page_of
 from ..widgets.rows import HEADING, Row, Rows
 from .hosts import HostState, host_page, host_row, switch_host
-from .location_page import gauge, location_page, location_row
-from .pane import SHARED_BINDINGS, Pane, notice
+from .pane import SHARED_BINDINGS, Pane
 
 if TYPE_CHECKING:
     from ...store.recall import Recalled

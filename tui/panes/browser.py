@@ -14,13 +14,14 @@ from ...store.search.find import SORTS, Found
 from ...store.search.hits import Hit
 from ...store.search.query import parse_query, toggled
 from ..desk import Desk
+from ..pages.memory import Opened, link_runs, memory_page, memory_row, open_memory, ref_runs
+from ..pages.notice import notice
 from ..widgets.canvas import Holder
 from ..widgets.field import ListBox
 from ..widgets.reader import Page, Reader
 from ..widgets.rows import Row, Rows
 from .facets import FacetList
-from .memory_page import Opened, link_runs, memory_page, memory_row, open_memory, ref_runs
-from .pane import Pane, notice
+from .pane import Pane
 
 _MOST_MATCHES = 200
 _FIRST_ROWS = 60

@@ -11,10 +11,17 @@ from ...store import Conflict, Refused
 from ...store.cleanup.findings import split_for_bulk
 from ...store.phrases import count
 from ..desk import Desk
+from ..pages.cleanup import (
+    finding_page,
+    finding_row,
+    fixes_listed,
+    is_pair_of_statements,
+    size_text,
+)
+from ..pages.notice import notice
 from ..widgets.reader import Page
 from ..widgets.rows import Row
-from .cleanup_page import finding_page, finding_row, fixes_listed, is_pair_of_statements, size_text
-from .pane import SELECTING, SHARED_BINDINGS, Pane, notice
+from .pane import SELECTING, SHARED_BINDINGS, Pane
 
 if TYPE_CHECKING:
     from ...store.cleanup.cleanup import Choice

@@ -10,11 +10,12 @@ from ...store import Refused
 from ..desk import Desk
 from ..ink import joined
 from ..markdown import heading, text_lines
+from ..pages.memory import age_run, ref_runs
+from ..pages.notice import notice
+from ..pages.review import step_lines
 from ..widgets.reader import Line, Page, page_of
 from ..widgets.rows import Row
-from .memory_page import age_run, ref_runs
-from .pane import SHARED_BINDINGS, Pane, notice
-from .review_page import step_lines
+from .pane import SHARED_BINDINGS, Pane
 
 if TYPE_CHECKING:
     from ...store.history import Record

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from ...store.phrases import ago, count
 from ..desk import Desk
+from ..pages.notice import notice
 from ..widgets.reader import Page
 from ..widgets.rows import Row
-from .pane import notice
 
 _CONNECTIONS = {
     "connected": ("●", "success", "connected", "It has the memory tools, and is given recall."),

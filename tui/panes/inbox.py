@@ -11,11 +11,12 @@ from ...store.inbox.queue import Proposal
 from ...store.locations import Offline
 from ...store.phrases import count
 from ..desk import Desk
+from ..pages.notice import notice
+from ..pages.outside import ShownOutside, grouped, outside_page, outside_row
+from ..pages.review import proposal_row, review_page
 from ..widgets.reader import Page
 from ..widgets.rows import Row
-from .outside import ShownOutside, grouped, outside_page, outside_row
-from .pane import SELECTING, SHARED_BINDINGS, Pane, notice
-from .review_page import proposal_row, review_page
+from .pane import SELECTING, SHARED_BINDINGS, Pane
 
 if TYPE_CHECKING:
     from ...store.inbox.review import Review

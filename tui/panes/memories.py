@@ -12,9 +12,9 @@ from ...store.documents.links import LINK_TYPES
 from ...store.links import Link
 from ...store.phrases import count, some
 from ...store.refs import location_of, stem_of
+from ..pages.memory import Opened
 from ..widgets.rows import Row
 from .browser import Browser
-from .memory_page import Opened
 from .pane import SELECTING, SHARED_BINDINGS
 
 _INTO_A_MEMORY = "…"

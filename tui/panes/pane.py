@@ -10,7 +10,7 @@ from textual.binding import Binding
 
 from ..desk import Desk
 from ..widgets.canvas import Holder
-from ..widgets.reader import Line, Page, Reader, essence, page_of
+from ..widgets.reader import Page, Reader, essence
 from ..widgets.rows import Row, Rows
 
 # Nobody reacts faster, so a key that soon after a row gave way to another was meant for the first.
@@ -23,18 +23,6 @@ SELECTING = [
     Binding("space", "select", "select", tooltip="Select, to act on several at once"),
     Binding("ctrl+a", "select_all", "select all", False, tooltip="Select every row, or none"),
 ]
-
-
-def notice(key: str, title: str, *paragraphs: str | tuple[str, str]) -> Page:
-    """An empty state. A pair is a key or command, and what it does."""
-    lines = [Line([]), Line([(title, "bold")], ("  ", "")), Line([])]
-    for paragraph in paragraphs:
-        if isinstance(paragraph, str):
-            lines += [Line([(paragraph, "muted")], ("  ", "")), Line([])]
-        else:
-            how, what = paragraph
-            lines.append(Line([(how, "primary bold"), (f"  {what}", "")], ("  ", ""), hang=4))
-    return page_of(key, "", lines)
 
 
 class Pane(Holder):

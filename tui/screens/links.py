@@ -9,8 +9,8 @@ from ...store.changes.kinds import Link, Unlink
 from ...store.link_tree import Branch, surroundings
 from ...store.search.find import Found
 from ..desk import Desk
-from ..panes.memory_page import memory_page, open_memory, ref_runs
-from ..panes.pane import notice
+from ..pages.memory import memory_page, open_memory, ref_runs
+from ..pages.notice import notice
 from ..widgets.bars import KeyBar
 from ..widgets.reader import Reader
 from ..widgets.rows import HEADING, Row, Rows

@@ -11,7 +11,6 @@ from ...store.config import MODES
 from ...store.health import Health
 from ...store.phrases import count, short_path
 from ..markdown import heading
-from ..panes.pane import Pane
 from ..widgets.bars import STATE_GLYPHS, STATE_INKS
 from ..widgets.reader import Line, Page, Reader, page_of
 
@@ -58,9 +57,9 @@ def _table(rows: dict[str, str]) -> Iterator[Line]:
         yield Line([(f"{key:>9}  ", "primary bold"), (says, "")], hang=11)
 
 
-def help_page(pane: Pane, app: DOMNode) -> Page:
+def help_page(label: str, pane: DOMNode, app: DOMNode) -> Page:
     lines = [
-        *heading(pane.LABEL)[1:],
+        *heading(label)[1:],
         *_table(keys_of(type(pane))),
         *heading("Everywhere"),
         *_table(MOVING | keys_of(type(app))),

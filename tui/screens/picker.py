@@ -9,7 +9,7 @@ from textual.fuzzy import Matcher
 from ...store.link_tree import suggestions
 from ...store.memory import find_memory
 from ..desk import Desk
-from ..panes.memory_page import memory_row
+from ..pages.memory import memory_row
 from ..widgets.bars import KeyBar
 from ..widgets.field import Field
 from ..widgets.rows import Row, Rows

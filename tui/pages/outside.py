@@ -11,8 +11,8 @@ from ..ink import key_hint
 from ..markdown import heading
 from ..widgets.reader import Line, Page
 from ..widgets.rows import Row
-from .memory_page import age_run, ref_runs
-from .review_page import step_lines
+from .memory import age_run, ref_runs
+from .review import step_lines
 
 if TYPE_CHECKING:
     from ...store.outside.decisions import OutsideChange, OutsideReview

@@ -9,8 +9,8 @@ from ..ink import MATCH, fitted, key_hint
 from ..markdown import diff_lines, heading, text_lines, tinted
 from ..widgets.reader import Line, Page, page_of
 from ..widgets.rows import Row
-from .memory_page import ref_runs
-from .review_page import step_lines
+from .memory import ref_runs
+from .review import step_lines
 
 if TYPE_CHECKING:
     from ...store.changes.plan import Plan

@@ -12,7 +12,7 @@ from ..ink import Run, joined, key_hint
 from ..markdown import diff_lines, heading, text_lines
 from ..widgets.reader import Line, Page, page_of
 from ..widgets.rows import Row
-from .memory_page import age_run, ref_runs
+from .memory import age_run, ref_runs
 
 if TYPE_CHECKING:
     from ...store.changes.plan import Step
