@@ -7,6 +7,8 @@ import re
 import pytest
 
 from memtui.store.changes.kinds import Forget
+from memtui.store.documents.document import TYPES
+from memtui.store.documents.links import LINK_TYPES
 
 PROTOCOLS = {"legacy": "2025-11-25", "auto": "2026-07-28"}
 TOOLS = {
@@ -109,3 +111,10 @@ async def test_bad_settings_are_named_until_they_are_mended(serve, configure):
         assert (await call("save", content="Use pnpm", category="bug-fix")).startswith("stored")
         configure("[gate]\nmode = 'of'\n")
         assert (await call("save", content="Use tabs", category="bug-fix")).startswith("blocked")
+
+
+async def test_the_tools_name_exactly_the_types_that_the_store_takes(serve):
+    async with serve() as call:
+        tools = {it.name: it for it in (await call.client.list_tools()).tools}
+    assert tools["memory_save"].input_schema["properties"]["type"]["enum"] == list(TYPES)
+    assert re.findall(r"[A-Z_]{4,}", tools["memory_link"].description) == list(LINK_TYPES)
