@@ -153,6 +153,8 @@ class Client:
             raise Failure(sent if self._token else wanted, "wrong token", status)
         if 300 <= status < 400:
             raise Failure("redirects elsewhere; attach the address it has now", "offline", status)
+        if status == 504:  # a proxy has stopped waiting, but the server may work on
+            raise Unanswered("did not answer its gateway in time (504)", "offline")
         try:
             answer = table(json.loads(data))
         except (ValueError, RecursionError):

@@ -30,6 +30,8 @@ class Server(Folder):
         self.url, self.attachment = attachment.path, attachment
         self.layout = SERVER_LAYOUTS[attachment.layout]
         self._status: Status | None = None
+        # Whether a thread of this process keeps asking it, and so notices when it is back.
+        self.followed = False
 
     @property
     def status(self) -> Status:

@@ -124,6 +124,10 @@ class Remote:
 
     @contextmanager
     def writing(self, paths: Sequence[str]) -> Generator[None]:
+        server, status = self._server, self._server.status
+        # Waiting for it once more would hold up the keys, and every other writer.
+        if server.followed and status.state == "offline" and status.took >= HEALTH_SECONDS:
+            raise Offline(f"{server.name} {status.why}. Nothing was written.")
         with self._copy.held(WRITE_SECONDS):
             self._unsent = []
             # A new memory may be there already, from a write whose answer was lost.

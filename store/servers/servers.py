@@ -102,6 +102,7 @@ class Servers:
             while True:
                 pulls = {it: thread for it, thread in pulls.items() if thread.is_alive()}
                 for server in self._visible:
+                    server.followed = True
                     if server not in pulls and _is_due_in_background(server):
                         pulls[server] = _start(lambda it=server: pull(it))
                 if self._stop.wait(_TICK):

@@ -233,6 +233,21 @@ def test_an_auto_store_in_doubt_is_queued_and_closes_itself(fake, attach, store,
     assert fake.texts() == [FACT]
 
 
+def test_a_running_program_does_not_wait_for_a_server_known_to_hang(
+    fake, attach, store, agent, impatient, eventually
+):
+    attach(fake, send=True)
+    agent.reload_config()
+    fake.fail("", hangs, None)
+    agent.follow_servers()
+    eventually(lambda: agent.locations["team"].status.failures)
+    queued = agent.write(Create(FACT, type="Decision"))
+    assert (queued.status, queued.reasons[0].endswith("Nothing was written.")) == ("queued", True)
+    fake.faults.clear()
+    eventually(lambda: not agent.locations["team"].status.failures)
+    assert agent.write(Create("Orders live in PostgreSQL.", type="Decision")).status == "stored"
+
+
 def test_closing_waits_for_the_thread_that_follows_servers(automem, attach, home):
     """Closing a database that another thread is reading can end the process."""
     attach(automem)
@@ -259,10 +274,11 @@ def test_detaching_confirms_nothing(automem, attach, store, agent):
     assert (store.inbox.is_waiting(number), store.history.unfinished()) == (True, [])
 
 
-def test_a_write_that_arrives_late_is_not_made_again(fake, attach, store, agent, impatient):
+@pytest.mark.parametrize("fault", [hangs, says(504, b"<h1>Gateway Time-out</h1>")])
+def test_a_write_that_arrives_late_is_not_made_again(fake, attach, store, agent, impatient, fault):
     attach(fake, send=True)
     number, delayed = agent.write(Create(FACT)).id, []
-    fake.fail(fake.CREATE, lambda handler, act: (delayed.append(act), hangs(handler, act)))
+    fake.fail(fake.CREATE, lambda handler, act: (delayed.append(act), fault(handler, act)))
     with pytest.raises(MemtuiError, match="may have taken"):
         store.inbox.approve([number])
     store.write(Create("Any write settles it, and finds that nothing has arrived."))
