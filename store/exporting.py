@@ -36,8 +36,6 @@ class Export:
 
     def __init__(self, catalog: Catalog, names: Sequence[str] | None) -> None:
         catalog.reload_config()
-        if catalog.config.has_servers:
-            catalog.refresh()  # asks them
         self._catalog = catalog
         self.memories = self.links = 0
         # What could not be exported, and why.
@@ -79,6 +77,8 @@ class Export:
             raise MemtuiError(f"Cannot write {path}: {error.strerror}.") from None
 
     def _memories_of(self, location: Location) -> Iterator[dict[str, object]]:
+        if isinstance(location, Server):
+            self._renew(location)
         for path, stored in sorted(_read_all(location).items()):
             ref = ref_of(location.name, path)
             if stored.unreadable:
@@ -96,11 +96,20 @@ class Export:
                 record["base64"] = b64encode(stored.data).decode()
             self.memories += 1
             yield record
-        if isinstance(location, Server) and (why := location.status.why):
-            self.notes.append(f"{location.name} {why}. This is memtui's last copy of it.")
         for problem in location.skipped:
             what, _, why = problem.rpartition(": ")
             self.omitted[what] = why
+
+    def _renew(self, server: Server) -> None:
+        """However lately it was asked, since a backup must hold what the server holds now."""
+        try:
+            server.remote.pull_awaited()
+        except Offline as offline:
+            server.check()
+            self.notes.append(f"{offline} This is memtui's last copy of it.")
+        else:
+            if why := server.status.why:
+                self.notes.append(f"{server.name} {why}.")
 
     def _side_links(self, chosen: list[str]) -> Iterator[dict[str, object]]:
         """The home keeps those of every location, so they go with it."""

@@ -56,7 +56,16 @@ def test_an_export_goes_onto_a_server(store, other, server, bring):
 def test_an_export_says_when_it_has_only_the_last_copy(store, server, bring, memtui):
     bring(store, OVENS, into="team")
     server.stop()
-    store.locations["team"].status = store.locations["team"].status._replace(asked=0)
     done = memtui("export", "--location", "team")
     assert "Bread needs steam" in done.stdout
     assert "last copy" in done.stderr
+
+
+def test_an_export_holds_what_a_slow_server_has_now(store, server, memtui):
+    team = store.locations["team"]
+    team.status = team.status._replace(took=10)  # so its copy counts as fresh for two minutes
+    server.add("Rye needs a sour starter")
+    server.qdrant, server.state = False, "degraded"
+    done = memtui("export", "--location", "team")
+    assert "Rye needs a sour starter" in done.stdout
+    assert "last copy" not in done.stderr
