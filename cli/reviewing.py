@@ -6,7 +6,7 @@ import time
 from ..store.changes.kinds import kind_of
 from ..store.history import Record
 from ..store.inbox.review import Review
-from ..store.outside.decisions import split_off_late
+from ..store.outside.decisions import OutsideChange, split_off_late
 from ..store.phrases import age, count
 from . import output
 from .outside import outside_json, print_outside
@@ -64,6 +64,13 @@ def _split_ids(call: Call) -> tuple[list[int], list[str]]:
     return [it for it in ids if isinstance(it, int)], [it for it in ids if isinstance(it, str)]
 
 
+def _without_late(changes: list[OutsideChange], keys: list[str]) -> list[OutsideChange]:
+    changes, late = split_off_late(changes, keys)
+    if late:
+        output.message(f"Left out: {count(late, 'outside change')} not yet shown.")
+    return changes
+
+
 @command("pending", _IDS)
 def pending(call: Call) -> None:
     """Show what waits for you, with diffs: proposals, then changes made outside memtui."""
@@ -119,9 +126,7 @@ def approve(call: Call) -> int:
             output.message(f"Left out: {count(others, 'outside change')} to keep or revert by ID.")
         elif not numbers and not left_out:
             output.message("Nothing is waiting.")
-    changes, late = split_off_late(changes, keys)
-    if late:
-        output.message(f"Left out: {count(late, 'outside change')} not yet shown.")
+    changes = _without_late(changes, keys)
     kept = store.outside.keep(changes) if changes else []
     return output.report([*store.inbox.approve(numbers, bulk=args.all), *kept], as_json=args.json)
 
@@ -138,7 +143,7 @@ def reject(call: Call) -> int:
     reverted as one change.
     """
     store, (numbers, keys) = call.store, _split_ids(call)
-    reverted = store.outside.revert(store.outside.select(keys)) if keys else []
+    reverted = store.outside.revert(_without_late(store.outside.select(keys), keys)) if keys else []
     return output.report(
         [*store.inbox.reject(numbers, call.args.reason), *reverted], as_json=call.args.json
     )

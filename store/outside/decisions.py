@@ -278,7 +278,7 @@ class OutsideChanges:
 def split_off_late(
     changes: Sequence[OutsideChange], named: Collection[str]
 ) -> tuple[list[OutsideChange], int]:
-    """Those that may be kept, and how many may not, as they joined a burst after it was shown.
+    """Those to decide, and how many are left out, as they joined a burst after it was shown.
 
     One that is `named` by its own key is never left out.
     """

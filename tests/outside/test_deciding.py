@@ -189,3 +189,13 @@ def test_the_command_line_keeps_only_what_it_showed(own, memtui):
     assert "1 outside change not yet shown" in memtui("approve", "home:created").stderr
     assert memtui("approve", row["id"], "--drop", 1).returncode == 0
     assert (own.files()["a"], own.items()) == (b"- a\n- c\n", [("created", "late")])
+
+
+def test_reverting_a_burst_spares_what_joined_it_unseen(own, memtui):
+    own.begin({"a": "- a\n"})
+    for number in range(5):
+        own.put(f"new{number}", f"- {number}\n")
+    memtui("pending")
+    own.put("late", "- unseen\n")
+    assert "1 outside change not yet shown" in memtui("reject", "home:created").stderr
+    assert sorted(own.files()) == ["a", "late"]
