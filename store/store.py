@@ -20,11 +20,11 @@ if TYPE_CHECKING:
     from .changes.kinds import Change
     from .cleanup.cleanup import Cleanup
     from .editing.editing import Editing
+    from .gate.queue import Queue
     from .health import Health, LastSync
     from .history import History
     from .importing.importer import Import
     from .inbox.decisions import Inbox
-    from .inbox.queue import Queue
     from .outcome import Outcome
     from .outside.decisions import OutsideChanges
     from .recall import Recall
@@ -202,7 +202,7 @@ class Store(Catalog):
 
     @cached_property
     def queue(self) -> "Queue":
-        from .inbox.queue import Queue
+        from .gate.queue import Queue
 
         return Queue(self)
 

@@ -17,9 +17,9 @@ from .errors import Conflict, Refused
 from .gate.holding import digest, pinned
 from .gate.judge import Judge, Verdict, blocking_reasons, identity, new_text
 from .gate.likeness import fingerprint, terms_of
+from .gate.queue import Queue
 from .gate.refusals import prepare_scanner, secret_refusal
 from .history import History
-from .inbox.queue import Queue
 from .locations import Moved, Offline, Unconfirmed
 from .memory import find_memory
 from .outcome import Outcome, outcome_of

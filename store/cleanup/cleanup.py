@@ -10,13 +10,13 @@ from ..changes.commit import Commit
 from ..changes.plan import Plan, Workspace
 from ..editing.drafts import Draft, Drafts
 from ..erasing.erasure import Erasure, commit_and_erase
+from ..erasing.redaction import masked
 from ..errors import Conflict, Refused
 from ..gate.refusals import secrets_added
 from ..outcome import Outcome, outcome_of
 from ..phrases import count, some
 from ..writer import Writer
 from .findings import KINDS, Finding
-from .redaction import masked
 from .scanner import Scanner
 
 # A finding, and which of its fixes to apply, counted from 0.

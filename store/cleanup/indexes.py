@@ -13,6 +13,7 @@ from ..documents.document import Document
 from ..documents.entries import BULLET, HEADING, fact_of, fenced_lines
 from ..documents.lines import BOM, bare, ended, line_end_of, split_lines
 from ..documents.links import mentions
+from ..erasing.redaction import held_in, secrets_in
 from ..errors import Refused
 from ..loads import Meter, meters
 from ..locations import Location
@@ -21,7 +22,6 @@ from ..refs import path_of, ref_of, stem_of
 from ..search.words import words
 from . import repairs
 from .findings import Finding, Fix
-from .redaction import held_in, secrets_in
 
 _SHORT_LINE = 140
 

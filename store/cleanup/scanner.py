@@ -6,10 +6,10 @@ from functools import lru_cache
 from ..catalog import Catalog
 from ..database import marks
 from ..documents.document import Document
+from ..erasing.redaction import secrets_in
 from ..refs import location_of
 from ..search.find import DAILY, Scope
 from .findings import Finding
-from .redaction import secrets_in
 from .repairs import has_fixed_place
 from .repeats import Repeats
 from .rewordings import REWORDED

@@ -11,13 +11,13 @@ from ..documents.entries import HEADING, Entry, fact_of, fenced_lines, is_templa
 from ..documents.header import read_header
 from ..documents.header_edit import with_value
 from ..documents.lines import BOM, bare, ended, line_end_of, split_lines
+from ..erasing.redaction import redacted, secrets_in
 from ..phrases import count
 from ..refs import is_daily
 from ..search.query import moment_of
 from . import repairs
 from .findings import Finding, Fix, quoted
 from .injections import injection_in, spelled_in_tags, suspicions, without_needless_hidden
-from .redaction import redacted, secrets_in
 
 _EXPIRY_KEYS = ("expires", "expires_at", "expiry", "valid_until")
 # A shorter memory is described well enough by its own first line.

@@ -6,12 +6,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from ..catalog import Catalog
-from ..cleanup.redaction import DISTINCTIVE, REDACTED, held_in, redacted
 from ..editing.drafts import Drafts
 from ..phrases import some
 from ..search.words import content_terms
 from ..state import drop_unused_blobs, keep_blob
 from ..sync.erasing import erase_copy
+from .redaction import DISTINCTIVE, REDACTED, held_in, redacted
 
 _VERSION_COLUMNS = (
     ("steps", "before"),

@@ -22,11 +22,11 @@ from ..documents.document import Document
 from ..documents.entries import comparable
 from ..documents.links import SUPERSEDING, checked_link_type
 from ..home import ALWAYS_LOADED
-from ..inbox.queue import Queue
 from ..phrases import count
 from ..refs import HOME, is_daily, location_of
 from ..visible import hidden_characters
 from .likeness import facts_in, fingerprint, holder_of, most_similar
+from .queue import Queue
 from .screening import find_instructions, find_sensitive
 from .secrets import new_secrets
 

@@ -17,9 +17,9 @@ from ..documents.side_links import SideLink, read_side_links, with_side_link
 from ..documents.versions import version_of
 from ..errors import Refused
 from ..gate.likeness import fingerprint
+from ..gate.queue import Queue
 from ..gate.secrets import find_secrets
 from ..history import History
-from ..inbox.queue import Queue
 from ..outcome import Outcome
 from ..refs import SIDE_LINKS, is_daily
 from ..visible import without_hidden

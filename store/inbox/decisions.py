@@ -30,6 +30,7 @@ from ..documents.versions import version_if_any
 from ..errors import FAILURES, Conflict, NotFound, Refused
 from ..gate.judge import INJECTION
 from ..gate.likeness import Similar, terms_of
+from ..gate.queue import Proposal, Queue
 from ..gate.refusals import secret_refusal
 from ..history import History
 from ..locations import Offline
@@ -37,7 +38,6 @@ from ..outcome import Outcome, outcome_of
 from ..refs import folder_of, location_of
 from ..state import HIGHEST_ID, SYNC_CONFLICT
 from ..writer import Writer, forgotten_facts
-from .queue import Proposal, Queue
 from .review import Review, Reviewer
 
 MAX_REASON = 500

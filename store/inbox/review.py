@@ -26,10 +26,10 @@ from ..documents.versions import version_of
 from ..errors import Conflict, MemtuiError
 from ..gate.holding import digest
 from ..gate.likeness import Similar, facts_in, fingerprint, most_similar
+from ..gate.queue import Proposal, Queue
 from ..history import History
 from ..memory import find_memory
 from ..refs import SIDE_LINKS
-from .queue import Proposal, Queue
 
 _WISHES = {"append": "add to", "replace": "rewrite", "patch": "change", "merge": "merge into"}
 

@@ -7,7 +7,7 @@ from ..changes.plan import Plan, Step
 from ..documents.reconcile import reconcile
 from ..documents.versions import version_of
 from ..gate.holding import digest
-from ..inbox.queue import Queue
+from ..gate.queue import Queue
 from ..state import SYNC_AUTHOR, SYNC_CONFLICT
 
 

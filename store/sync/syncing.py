@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from ..catalog import Catalog
 from ..changes.commit import Commit
 from ..errors import FAILURES, MemtuiError, Refused, explain
-from ..inbox.queue import Queue
+from ..gate.queue import Queue
 from ..outside.tracker import Tracker, check_online
 from ..phrases import count, some
 from ..refs import HOME, SIDE_LINKS, path_of

@@ -269,7 +269,7 @@ def test_an_edit_on_the_server_is_followed_unless_both_edited(store, bring):
 
 
 def test_a_large_import_does_not_push_out_what_was_forgotten(store, bring, monkeypatch):
-    monkeypatch.setattr("memtui.store.inbox.queue._RECENT_REFUSALS", 100)
+    monkeypatch.setattr("memtui.store.gate.queue._RECENT_REFUSALS", 100)
     store.write(Create("Deploys need a green smoke test", "smoke"))
     store.write(Forget("smoke"))
     words = [f"Shelf {n} holds jars" for n in range(120)]

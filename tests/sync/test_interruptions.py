@@ -12,8 +12,8 @@ import pytest
 
 from memtui.store import Store
 from memtui.store.changes.kinds import Append, Forget, Patch, Replace
+from memtui.store.gate.queue import Queue
 from memtui.store.history import History
-from memtui.store.inbox.queue import Queue
 from memtui.store.locations.folder import Folder
 from memtui.store.sync.git import GitFailed
 from memtui.store.sync.ledger import Ledger

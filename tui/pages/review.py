@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from ...store.changes.kinds import Take, kind_of, texts_of
 from ...store.documents.entries import fact_of
-from ...store.inbox.queue import Proposal
+from ...store.gate.queue import Proposal
 from ...store.phrases import ago
 from ...store.refs import SIDE_LINKS
 from ..ink import Run, joined, key_hint

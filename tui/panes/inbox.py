@@ -7,7 +7,7 @@ from textual.binding import Binding
 
 from ...store import Refused
 from ...store.changes.kinds import Take
-from ...store.inbox.queue import Proposal
+from ...store.gate.queue import Proposal
 from ...store.locations import Offline
 from ...store.phrases import count
 from ..desk import Desk

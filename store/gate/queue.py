@@ -10,7 +10,9 @@ from ..actor import PERSON
 from ..catalog import Catalog
 from ..changes.kinds import UNDECODABLE, Append, Change, Create, from_json, kind_of, to_json
 from ..errors import MemtuiError, NotFound, Refused
-from ..gate.likeness import (
+from ..refs import location_of
+from ..state import HIGHEST_ID, OUTSIDE
+from .likeness import (
     SIMILAR,
     adds_nothing,
     facts_in,
@@ -20,8 +22,6 @@ from ..gate.likeness import (
     rewordings,
     terms_of,
 )
-from ..refs import location_of
-from ..state import HIGHEST_ID, OUTSIDE
 
 _COLUMNS = """id, time, author, ref, change, shown, text, fingerprint, thread, repeats, category,
     caution, reasons"""
