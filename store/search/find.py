@@ -93,13 +93,19 @@ class Finder:
             most = limit if limit < 0 else max(limit, RESCORED)
             return self._by_proximity(self._ranked(expression, most, where, values, None), query)
 
+        def with_all(expressions: list[str]) -> dict[str, float]:
+            every = " AND ".join(expressions)
+            crowded = limit > 0 and not sort and self._count(every, _CROWD) == _CROWD
+            scores = run(f"{{title summary}} : ({every})") if crowded else {}
+            return scores if crowded and len(scores) >= limit else run(every)
+
         self._in_sentence, end = len(query.terms) > 2, None if limit < 0 else limit
         wholes = [self._expression(term) for term in query.terms]
-        every = " AND ".join(wholes)
-        crowded = limit > 0 and not sort and self._count(every, _CROWD) == _CROWD
-        scores = run(f"{{title summary}} : ({every})") if crowded else {}
-        if not crowded or len(scores) < limit:
-            scores = run(every)
+        scores, last = dict[str, float](), query.terms[-1]
+        if not sort and not self._in_sentence and self._is_inflected(last):
+            scores = with_all([*wholes[:-1], self._expression(last._replace(unfinished=False))])
+        if not 0 < limit <= len(scores):
+            scores |= {ref: it for ref, it in with_all(wholes).items() if ref not in scores}
         refs = list(scores)[:end]
         complete = len(refs)
         if complete == 0 if narrow else complete != limit:
@@ -221,6 +227,13 @@ class Finder:
             options += [f'"{other}"' for other in sorted(others)]
         self._stems.update(others)
         return f"({' OR '.join(options)})"
+
+    def _is_inflected(self, term: Term) -> bool:
+        """`hooks` also begins `hookState`, whose rarity would outrank every plain `hook`."""
+        word = term.words[-1]
+        if not term.unfinished or len(word) < 4 or stem(word) == word or word in STOP_WORDS:
+            return False
+        return bool(self._db.value("SELECT 1 FROM words WHERE word = ?", [word]))
 
     def _exists(self, options: list[str]) -> bool:
         sql = f"""SELECT 1 FROM texts CROSS JOIN memories m ON m.id = texts.rowid

@@ -64,6 +64,16 @@ def test_every_prefix_of_a_word_finds_it(store, put):
     assert missed == []
 
 
+def test_a_whole_word_comes_before_a_rare_one_that_it_begins(store, put):
+    for number in range(12):
+        put(f"other-{number}", "Runs the hook" if number < 3 else "Nothing of the kind")
+    put("hooks", "How the hooks are installed")
+    put("state", "A hook sets hookState, and the list reads hookState")
+    put("only-longer", "See hookStatus")
+    found = refs(store, "hooks")
+    assert (found[0], found[-1], len(found)) == ("hooks", "only-longer", 6)
+
+
 def test_names_and_whole_matches_come_first(store, put):
     put("billing", "Invoices go out monthly")
     put("notes", "Ask about billing retries")
