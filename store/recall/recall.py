@@ -266,10 +266,13 @@ class _Run:
         types = self._settings.types
         finder = self._finder(f"m.type IN ({marks(types)})" if types else "1", *types)
         total = self._catalog.index_rows("SELECT count(*) FROM memories")[0][0]
-        prompt = Prompt(text, finder, total)
+        hidden = [name for name, it in self._catalog.locations.items() if not it.shared]
+        sql = f"SELECT count(*) FROM memories WHERE location IN ({marks(hidden)})"
+        shared = total - self._catalog.index_rows(sql, hidden)[0][0]
+        prompt = Prompt(text, finder, total, shared)
         matches = self._by_words(prompt, finder)
         for line in asked_in(text):
-            matches |= self._by_words(Prompt(line, finder, total), finder)
+            matches |= self._by_words(Prompt(line, finder, total, shared), finder)
         scope = Scope(*finder.conditions(parse_query("")))
         for near in prompt.nearest(self._catalog.meaning, scope, list(matches)):
             if near.ref in matches:

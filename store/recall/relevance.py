@@ -48,14 +48,15 @@ class Match(NamedTuple):
 
 
 class Prompt:
-    def __init__(self, text: str, finder: Finder, memories: int) -> None:
+    def __init__(self, text: str, finder: Finder, memories: int, shared: int) -> None:
+        """All the `memories` tell how rare a word is; only the `shared` can match by chance."""
         # What is asked stands at the start or the end; the middle of a long prompt is pasted.
         if len(text) > 2 * _PROMPT_ENDS:
             text = f"{text[:_PROMPT_ENDS]} {text[-_PROMPT_ENDS:]}"
         terms = sorted(terms_in(text), key=lambda term: (-len(term), term))[:_MOST_TERMS]
-        self._text, self._memories = text, memories
+        self._text, self._shared = text, shared
         self._phrases = phrases_in(text)
-        self._among = min(memories, 5000) + 1
+        self._among = min(shared, 5000) + 1
         self._common = max(50, min(memories // 10, 1000))
         self._counts = {t: n for t, n in finder.frequencies(terms, self._common).items() if n}
         if self._counts and len(terms) <= _MOST_CORRECTED:
@@ -99,7 +100,7 @@ class Prompt:
 
     def is_meant(self, near: "Near") -> bool:
         """The more memories there are, the nearer the nearest comes by chance."""
-        by_chance = 0.37 + 0.035 * math.log10(self._memories + 1)
+        by_chance = 0.37 + 0.035 * math.log10(self._shared + 1)
         return near.likeness > by_chance and worth_of(terms_in(near.text)) >= 2.5
 
     @property

@@ -162,3 +162,12 @@ def test_an_acknowledgement_recalls_nothing(store, note, prompt):
     for word in ("sound", "perfect", "hold", "quite"):
         note(f"topics/{word}", f"The {word} setting")
     assert store.recall.for_prompt(prompt).refs == []
+
+
+def test_hidden_folders_do_not_raise_the_bar_for_what_is_shared(agent, attach, note):
+    note("topics/deploys-go-out-on-tuesdays", "Deploys go out on Tuesdays.")
+    folder = attach(share=False)
+    for number in range(300):
+        (folder / f"{number}.md").write_text("Deploy it" if number < 40 else "Something else")
+    recalled = agent.recall.for_prompt("when do we deploy?")
+    assert recalled.refs == ["topics/deploys-go-out-on-tuesdays"]
