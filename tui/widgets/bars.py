@@ -134,8 +134,13 @@ class HealthBar(Bar):
         self._flash = runs
         if self._timer:
             self._timer.stop()
-        self._timer = self.set_timer(_FLASH_SECONDS, lambda: self.flash([])) if runs else None
+        self._timer = self.set_timer(_FLASH_SECONDS, lambda: self._expire(runs)) if runs else None
         self.redraw()
+
+    def _expire(self, runs: list[Run]) -> None:
+        # A timer that has fired can no longer be stopped, and a newer message may stand by now.
+        if self._flash is runs:
+            self.flash([])
 
     def show_progress(self, label: str, done: int = 0, total: int = 0) -> None:
         filled = 10 * done // total if total else 0
