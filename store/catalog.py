@@ -133,16 +133,22 @@ class Catalog:
         home = self.locations[HOME]
         changed = SIDE_LINKS in wanted and self.healing(lambda: self.index.update_side_links(home))
         changed |= self.healing(lambda: self.index.update(paths))
-        self._track([ref for ref in wanted if recheck and ref != SIDE_LINKS])
+        self._track([ref for ref in wanted if recheck and ref != SIDE_LINKS], strict=recheck)
         return changed
 
     def resurvey(self) -> None:
         """Compare every file with what the person last saw, whatever the index has noticed."""
         self.index_rows("UPDATE places SET surveyed = 0")
         self.rescan()
+        self._track(survey=True, strict=True)
 
-    def _track(self, refs: Sequence[str] = (), *, survey: bool = False) -> None:
-        """Hand what the index saw change to the tracker. Until that succeeds, it stays listed."""
+    def _track(
+        self, refs: Sequence[str] = (), *, survey: bool = False, strict: bool = False
+    ) -> None:
+        """Hand what the index saw change to the tracker. Until that succeeds, it stays listed.
+
+        `strict` raises a failure, for a caller that must see to another try itself.
+        """
         changed = self.index_rows("SELECT id, ref FROM changed ORDER BY id")
         unsurveyed = {
             name for (name,) in self.index_rows("SELECT name FROM places WHERE NOT surveyed")
@@ -152,7 +158,7 @@ class Catalog:
         from .outside.tracker import Tracker
 
         # Memories still open when the state is damaged or read-only, and health says why.
-        with suppress(*FAILURES):
+        with suppress(*(() if strict else FAILURES)):
             tracker = Tracker(self)
             touched = [*refs, *(ref for _, ref in changed if location_of(ref) not in unsurveyed)]
             unsurveyed.update(tracker.check(touched))

@@ -115,7 +115,8 @@ class OutsideChanges:
             it for it in changes if it.kind == "deleted" and 0 <= now - it.time < ABSENCE_SECONDS
         ]:
             time.sleep(ABSENCE_SECONDS - (now - max(it.time for it in fresh)))
-            self._catalog.reindex([it.ref for it in fresh], recheck=True)
+            with suppress(*FAILURES):
+                self._catalog.reindex([it.ref for it in fresh], recheck=True)
             self._catalog.refresh()
             changes = self._listed()
         return changes

@@ -1,6 +1,8 @@
 """Run the system's git, so that nothing in the person's set-up can change bytes or hang it."""
 
+import errno
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,6 +16,7 @@ from .address import PROTOCOLS
 
 TIMEOUT_SECONDS = 300
 MAX_OUTPUT_BYTES = 512 << 20
+_NEARLY_FULL_BYTES = 256 << 10
 # What reaches a remote. Any other variable of git's would point it at another repository.
 _KEPT = (
     *("GIT_SSH", "GIT_ASKPASS", "GIT_SSL_", "GIT_PROXY_", "GIT_HTTP_", "GIT_CONFIG_"),
@@ -81,7 +84,12 @@ def run_git(
         stdout.seek(0)
         stderr.seek(0)
         if process.returncode:
-            raise GitFailed(_complaint(stderr.read(1 << 16), process.returncode))
+            said = stderr.read(1 << 16)
+            # On a full disk, git's complaint found no room either.
+            died_silently = process.returncode != 1 and not said  # 1 is how git says "no"
+            if died_silently and shutil.disk_usage(folder).free < _NEARLY_FULL_BYTES:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), folder)
+            raise GitFailed(_complaint(said, process.returncode))
         return stdout.read()
 
 

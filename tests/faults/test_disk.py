@@ -51,7 +51,10 @@ def is_whole(stage, answer):
 
 @pytest.mark.parametrize(
     ("name", "lasting"),
-    sized([("patch", False), ("approve", True)], list(itertools.product(SCENES, (False, True)))),
+    sized(
+        [("patch", False), ("keep", False), ("approve", True)],
+        list(itertools.product(SCENES, (False, True))),
+    ),
 )
 def test_an_io_error_at_each_step(tmp_path, name, lasting, report):
     """A `lasting` error also fails every later step, and so the rollback."""
@@ -86,7 +89,7 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", folder], check=True)
 
 
-@pytest.mark.parametrize("name", sized(["merge"], SCENES))
+@pytest.mark.parametrize("name", sized(["merge", "sync"], SCENES))
 def test_a_full_disk_with_more_and_more_room(tmp_path, small_disk, name, report):
     stage, sizes, pages = Stage(tmp_path, [SCENES[name]]), 0, 0
     while True:
