@@ -89,6 +89,10 @@ def _flag(value: object) -> bool:
 
 def _folder(value: object) -> str:
     if isinstance(value, str) and "\0" not in value and os.path.isabs(os.path.expanduser(value)):
+        try:
+            os.fsencode(value)
+        except UnicodeEncodeError as error:
+            raise ValueError(f"a path that the locale ({error.encoding}) can spell") from None
         return os.path.normpath(os.path.expanduser(value))
     raise ValueError("an absolute path")
 

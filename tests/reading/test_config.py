@@ -67,3 +67,11 @@ def test_a_running_store_fails_until_a_mistake_is_repaired(home, config):
                 store.search("")
         config.write_text('[gate]\nmode = "off"')
         assert (store.search(""), store.config.gate.mode) == ([], "off")
+
+
+def test_a_path_that_the_locale_cannot_spell_is_named(home, config, memtui):
+    config.write_text('[locations.work]\npath = "/n/café"', encoding="utf-8")
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    ran = memtui("--home", home, "list", env=ascii_only)
+    assert ran.returncode == 1
+    assert "locations.work.path must be a path that the locale (ascii) can spell" in ran.stderr
