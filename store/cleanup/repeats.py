@@ -170,7 +170,7 @@ class Repeats:
             for ref in _keepers(members)
         ]
         what = (
-            f"An entry stands {sum(copies.values()):,} times"
+            f"An entry appears {sum(copies.values()):,} times"
             if one
             else f"{len(copies):,} entries are repeated"
         )

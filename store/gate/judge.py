@@ -252,8 +252,11 @@ class Judge:
             reasons.append("it is about a person")
         trusted = category in policy.auto_categories or is_daily(ref)
         if not trusted and not does and category not in policy.confirm_categories:
-            what = "general notes" if category == _NO_CATEGORY else f"{category} notes"
-            reasons.append(f"{what} are reviewed before they are stored")
+            reasons.append(
+                "it is in no category that is stored at once"
+                if category == _NO_CATEGORY
+                else f"{category} notes are reviewed before they are stored"
+            )
         if policy.mode != "safe-auto":
             reasons.append(f"the mode is {policy.mode}")
         return reasons

@@ -24,6 +24,7 @@ async def test_sharing_and_the_mode_reach_a_running_agent(launch, store, agent, 
     async with launch((80, 24)) as ui:
         await ui.press("5", "p", "cart workers")
         assert "Nothing is relevant" in ui.text and agent.search("cart") == []
+        assert "Hidden locations are left out" in ui.text
         await ui.press("<enter>", "G", "<enter>", "gj")
         assert "Restart the cart workers" in ui.text
         assert [hit.ref for hit in agent.search("cart")] == ["notes:a"]

@@ -113,13 +113,13 @@ def test_a_mistake_in_the_settings_names_the_key(run, home):
 def test_a_proposal_is_queued_shown_and_approved(run):
     assert run("propose", "Likes tea", "--agent", "pi").out.splitlines() == [
         "queued for review as proposal 1: topics/likes-tea",
-        "  held because: general notes are reviewed before they are stored",
+        "  held because: it is in no category that is stored at once",
     ]
     again = run("propose", "Likes tea", "--json")
     assert (again.code, again.json["status"], again.json["id"]) == (0, "duplicate", "1")
     (item,) = run("pending", "--json").json
     assert (item["id"], item["kind"], item["ref"]) == ("1", "proposal", "topics/likes-tea")
-    assert item["reasons"] == ["general notes are reviewed before they are stored"]
+    assert item["reasons"] == ["it is in no category that is stored at once"]
     shown = run("pending", "1").out.splitlines()
     assert shown[0] == "1  pi wants to create topics/likes-tea · now · proposed 2×"
     assert "+ Likes tea" in shown

@@ -112,7 +112,7 @@ def test_a_safe_addition_is_stored_at_once_under_the_agents_name(store, agent, c
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        (Create("Likes short answers"), "general notes"),
+        (Create("Likes short answers"), "in no category"),
         (replace(SAFE, name="profile"), "every session"),
         (replace(SAFE, name="People/Sam"), "about a person"),
         (Append("people/dana", "- Fixed uploads", category="bug-fix"), "about a person"),

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from ...store.documents.entries import fact_of
 from ...store.phrases import ago, some
 from ..ink import MATCH, fitted, key_hint
 from ..markdown import diff_lines, heading, text_lines, tinted
@@ -94,7 +95,10 @@ def _statement_lines(finding: "Finding", ages: Mapping[str, float]) -> Iterator[
         yield Line([(label, "bold"), (ref, "primary"), (changed, "muted")])
         for mark, text, words in compared:
             if mark in (own, " "):
-                yield Line(tinted(text, [(*span, MATCH) for span in words]), ("│ ", "faint"))
+                # A bullet or a mark of origin is no part of what the two disagree on.
+                lead = len(text.rstrip()) - len(fact_of(text))
+                marked = [(max(start, lead), end, MATCH) for start, end in words if end > lead]
+                yield Line(tinted(text, marked), ("│ ", "faint"))
 
 
 def _side_lines(finding: "Finding") -> Iterator[Line]:

@@ -146,6 +146,8 @@ class AgentsPane(Pane):
             others = " Other projects have memories of their own; P picks one."
             nothing = "Nothing is relevant, so nothing is given."
             nothing += others * any(it != project for it in self._projects)
+            if any(it.memories and not it.shared for it in self._locations.values()):
+                nothing += " Hidden locations are left out; enter on one shares it."
             return _recall_page("With this prompt", project, recalled, nothing)
         if key == "prompt":
             return notice(

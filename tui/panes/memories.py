@@ -220,7 +220,7 @@ class MemoriesPane(Browser):
                 name: Row([(f"{name:<16}", "accent"), (says, "muted")])
                 for name, says in LINK_TYPES.items()
             }
-            if kind := await pick(self.desk, f"How does it stand to {to}?", types):
+            if kind := await pick(self.desk, f"How does it relate to {to}?", types):
                 await self._apply(*(kinds.Link(ref, kind, to) for ref in refs))
 
         self.desk.start(link)
