@@ -58,10 +58,13 @@ class Session:
         await self.wait_for(condition)
         await self.settle()
 
-    async def wait_for(self, condition):
-        async with asyncio.timeout(30):
-            while not (condition in self.text if isinstance(condition, str) else condition()):
-                await self.pilot.pause(0.02)
+    async def wait_for(self, condition, seconds=30):
+        try:
+            async with asyncio.timeout(seconds):
+                while not (condition in self.text if isinstance(condition, str) else condition()):
+                    await self.pilot.pause(0.02)
+        except TimeoutError:
+            raise AssertionError(f"Still waiting, with this on the screen:\n{self.text}") from None
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ from mcp import Client, StdioServerParameters
 
 from memtui.store import Store
 from memtui.store.changes.kinds import Append
+from memtui.store.changes.lock import LONGEST_SECONDS
 from memtui.tui.app import MemtuiApp
 
 # An agent's addition to a daily log is stored at once.
@@ -53,7 +54,7 @@ async def through_the_app(lines, ready):
                 # Others keep the app busy, so it is this line that is waited for.
                 ui.settle = lambda: app.keys.drained()
                 await ui.press("2", "i", line.removeprefix("- "), "<enter>")
-                await ui.until(lambda line=line: line in store.read(LOG).text)
+                await ui.wait_for(lambda line=line: line in store.read(LOG).text, LONGEST_SECONDS)
             assert [it.message for it in app._notifications if it.severity == "error"] == []
 
 
