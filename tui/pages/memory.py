@@ -132,7 +132,7 @@ class _Source:
 _source_of = lru_cache(maxsize=3)(_Source)
 
 
-def memory_page(opened: Opened, found: Found, now: float) -> Page:
+def memory_page(opened: Opened, found: Found, now: float, link_hint: str = "o to follow") -> Page:
     memory = opened.memory
     source = _source_of(memory.data, memory.dialect)
     links = [*opened.links, *opened.backlinks]
@@ -155,7 +155,7 @@ def memory_page(opened: Opened, found: Found, now: float) -> Page:
     if opened.cut and opened.cut[0] in numbers:
         said = f"✂ {opened.cut[1]} loads nothing below this line"
         parts.insert(parts.index(opened.cut[0]), Line([(said, "warning bold")], fill="on-removed"))
-    parts += heading("Links", "o to follow") if links else []
+    parts += heading("Links", link_hint) if links else []
     parts += [
         Line(link_runs(opened, link), stop=stop, hang=2)
         for stop, link in enumerate(links, len(source.entries))

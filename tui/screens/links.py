@@ -122,7 +122,7 @@ class LinksScreen(ModalScreen[str]):
         store, ref = self._desk.store, self._ref
         opened = await self._desk.read(lambda: open_memory(store, ref) if ref else None)
         self._reader.show(
-            memory_page(opened, Found([]), store.clock())
+            memory_page(opened, Found([]), store.clock(), link_hint="")
             if opened
             else notice("none", "No memory has this name")
         )
