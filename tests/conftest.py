@@ -2,11 +2,11 @@ import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
+from samples import CORPUS
 
 from memtui.store import Store
 
@@ -20,7 +20,6 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
-CORPUS = Path(__file__).parents[2] / "shared" / "corpus"
 KEPT_VARIABLES = ("PATH", "LANG", "TMPDIR", "SYSTEMROOT", "PYTEST_CURRENT_TEST")
 # What a client needs to reach the model hub from this machine.
 HUB_VARIABLES = {
@@ -130,7 +129,7 @@ def memtui():
 
 @pytest.fixture
 def corpus(tmp_path):
-    """A writable copy of real memory files, where a checkout has them beside it."""
+    """A writable copy of real memory files."""
     if not CORPUS.is_dir():
         pytest.skip("the corpus of real memory files is not here")
     copy = tmp_path / "corpus"

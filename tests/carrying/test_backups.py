@@ -6,18 +6,17 @@ import json
 import tarfile
 import tempfile
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from samples import CAPTURES
 
 from memtui.store import Refused, Store
 from memtui.store.changes.kinds import Append, Create, Forget, Merge, Rename, Unlink
 from memtui.store.importing import reading
 from memtui.store.importing.records import RecordSource
 
-CAPTURES = Path(__file__).parents[3] / "shared/reference/captures"
 MARCH = "2026-03-01T09:00:00+00:00"
 
 

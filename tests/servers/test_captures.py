@@ -1,14 +1,13 @@
-"""The fakes and the mappings against answers of the real servers, where a checkout has them."""
+"""The fakes and the mappings against answers of the real servers."""
 
 import json
 import re
-from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+from samples import CAPTURES
 from servers.fakes import says
 
-CAPTURES = Path(__file__).parents[3] / "shared" / "reference" / "captures"
 # What must be equal, beyond the shape.
 TELLING = ("status", "success", "content", "title", "isLatest", "total", "deleted", "skipped")
 
