@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from typing import NamedTuple
 
 from ..disk.durable import once_closed, remove_file, sync_folder, synced_copy, temporary_beside
 from ..errors import Refused
@@ -17,15 +18,21 @@ _PUT_BACK_TRIES = 50
 _LINGER_SECONDS = 0.25
 
 
+class _Lost(NamedTuple):
+    """A race that was lost: `ours` stands where a file with `theirs` stood."""
+
+    ours: bytes | None
+    theirs: bytes
+
+
 def swap_file(path: str, before: bytes | None, after: bytes | None) -> None:
-    displaced = _exchange(path, before, after)
-    if displaced != before:
-        _put_back(path, after, displaced or b"")
+    if lost := _exchange(path, before, after):
+        _put_back(path, *lost)
         raise Moved
 
 
-def _exchange(path: str, before: bytes | None, after: bytes | None) -> bytes | None:
-    """Put `after` in place of `before`. Returns what the displaced file held in the end."""
+def _exchange(path: str, before: bytes | None, after: bytes | None) -> _Lost | None:
+    """Put `after` in place of `before`, followed by any lines that were appended to that."""
     with ExitStack() as stack:
         temporary = None if after is None else synced_copy(stack, path, after)
         if before is None:
@@ -39,22 +46,40 @@ def _exchange(path: str, before: bytes | None, after: bytes | None) -> bytes | N
                 raise Refused("is read-only")
             if temporary:
                 _copy_permissions(status, temporary)
-            if held.readall() != before or not os.path.samestat(status, os.stat(path)):
+            found, grown = held.readall(), None
+            if found != before:
+                if not (temporary and after and _can_follow(before, after, found)):
+                    raise Moved
+                # Syncing now would give a busy writer the time to overtake us again.
+                grown = stack.enter_context(open(temporary, "ab"))
+                grown.write(found[len(before) :])
+                grown.flush()
+                after += found[len(before) :]
+            if not os.path.samestat(status, os.stat(path)):
                 raise Moved
         except FileNotFoundError:
             raise Moved from None
         if sys.platform == "win32":
             held.close()  # Windows replaces no file that anyone holds open
-        if aside := _displace(stack, path, temporary):
+        aside = _displace(stack, path, temporary)
+        if grown:
+            os.fsync(grown.fileno())
+        if aside:
             # Another program may have renamed its own file into place since the check.
             held = stack.enter_context(open(aside, "rb", buffering=0))
             os.unlink(aside)
         sync_folder(os.path.dirname(path))
         if held.closed:
-            return before
+            return None
         _wait_for_writers(held.fileno())
         held.seek(0)
-        return held.readall()
+        return None if (displaced := held.readall()) == found else _Lost(after, displaced)
+
+
+def _can_follow(before: bytes, after: bytes, found: bytes) -> bool:
+    """Whether what was appended can stand after our text, as if it had come a moment later."""
+    whole_lines = before.endswith(b"\n") and after.endswith(b"\n")
+    return whole_lines and found.startswith(before) and sys.platform != "win32"
 
 
 def _displace(stack: ExitStack, path: str, temporary: str | None) -> str | None:
@@ -118,13 +143,13 @@ def _put_back(path: str, ours: bytes | None, theirs: bytes) -> None:
             break
         wanted = theirs + (current or b"")[len(prefix) :]
         try:
-            displaced = _exchange(path, current, wanted)
+            lost = _exchange(path, current, wanted)
         except Moved:
             continue
-        if displaced is None or displaced == current:
+        if not lost:
             return
-        appended = displaced.startswith(prefix)
-        ours, theirs = wanted, theirs + displaced[len(prefix) :] if appended else displaced
+        ours, displaced = lost
+        theirs = theirs + displaced[len(prefix) :] if displaced.startswith(prefix) else displaced
     raise Moved(rescued=theirs)
 
 

@@ -88,6 +88,41 @@ def test_an_append_that_races_an_unlocked_append_keeps_both(store, put, intrude)
     assert len(store.history.records()) == 1
 
 
+def test_an_append_outruns_a_writer_that_appends_during_every_try(store, put, monkeypatch):
+    path, real = put("a", "- one\n"), swap.synced_copy
+    store.refresh()
+    monkeypatch.setattr(
+        swap, "synced_copy", lambda *args: append_to(path, "- theirs\n") or real(*args)
+    )
+    assert store.write(Append("a", "- mine")).status == "stored"
+    assert path.read_text() == "- one\n- mine\n- theirs\n"
+    (change,) = store.outside.waiting()
+    assert [part.new.text for part in store.outside.review(change).parts] == ["- theirs"]
+
+
+def test_lines_that_were_carried_along_stand_once_if_the_race_is_lost_after_all(
+    store, put, monkeypatch
+):
+    path, wanted = put("a", "- one\n"), ["- one", "- mine"]
+
+    def intrude_before(name, times):
+        real, left = getattr(swap, name), list(range(times))
+
+        def call(*args):
+            if left:
+                wanted.append(f"- {name} {left.pop()}")
+                append_to(path, f"{wanted[-1]}\n")
+            return real(*args)
+
+        monkeypatch.setattr(swap, name, call)
+
+    intrude_before("synced_copy", 9), intrude_before("_displace", 3)
+    assert store.write(Append("a", "- mine")).status == "stored"
+    lines = path.read_text().splitlines()
+    assert sorted(lines) == sorted(wanted)
+    assert [it for it in lines if it != "- mine"] == [it for it in wanted if it != "- mine"]
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets two files trade places")
 @pytest.mark.parametrize(
     ("change", "left"), [(Append("a", "- mine"), "- theirs\n- mine\n"), (Forget("a"), None)]
