@@ -56,14 +56,15 @@ def other_tools(rig, server):
 
 def beside_peer(rig, server):
     """In turns of many calls, so that both see the same machine and both stay warm."""
-    target = Target(1 / 3) if rig.size == 10_000 else None
+    third = Target(1 / 3)
     with ServerMemory(rig) as peer:
-        for work, ours, theirs in [
-            ("Warm MCP search, p50", partial(search, rig, server), peer.search),
-            ("Warm durable MCP write, p50", partial(save, rig, server), peer.write),
+        for work, ours, theirs, target in [
+            ("Warm MCP search, p50", search, peer.search, third if rig.size == 10_000 else None),
+            ("Warm durable MCP write, p50", save, peer.write, third),
         ]:
             few = partial(median_of, theirs, 1 if rig.large else 10)
-            rig.compare(work, partial(median_of, ours, 10), "server-memory", few, target)
+            many = partial(median_of, partial(ours, rig, server), 10)
+            rig.compare(work, many, "server-memory", few, target)
 
 
 def run(rig):
