@@ -39,7 +39,7 @@ class Reading(NamedTuple):
 
 
 def unit(vectors: Any) -> Floats:
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    lengths = np.sqrt(np.square(vectors).sum(axis=-1, keepdims=True))
     return (vectors / np.maximum(lengths, 1e-9)).astype(np.float32)
 
 

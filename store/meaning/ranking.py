@@ -45,14 +45,14 @@ def nearest(
 def _nearest(vectors: Vectors, sketches: Sketches, ours: Floats, owners: list[int]) -> list[Near]:
     distances = differences(sketches.signs, signs_of(ours[None]))
     most = min(_SHORTLIST, len(distances))
-    chosen = {*np.argpartition(distances, most - 1)[:most].tolist()}
+    chosen: set[int] = {*np.argpartition(distances, most - 1)[:most].tolist()}
     for owner in owners:
         start, end = np.searchsorted(sketches.owners, [owner, owner + 1])
         chosen.update((start + np.argsort(distances[start:end])[:_OWN_PASSAGES]).tolist())
     keys = {at: int(sketches.keys[at]) for at in sorted(chosen)}
     stored = vectors.passages(list({*keys.values()}))
     held = [
-        (sketches.refs[sketches.owners[at]], *stored[key])
+        (sketches.refs[int(sketches.owners[at])], *stored[key])
         for at, key in keys.items()
         if key in stored
     ]
