@@ -1,5 +1,6 @@
 import pytest
-from servers.fakes import AutoMem, hangs
+from servers.fake_automem import AutoMem
+from servers.fakes import hangs
 
 from memtui.store.changes.kinds import Create
 

@@ -1,7 +1,8 @@
 """Import and export with an attached server at one end."""
 
 import pytest
-from servers.fakes import AgentMemory, AutoMem
+from servers.fake_agentmemory import AgentMemory
+from servers.fake_automem import AutoMem
 
 from memtui.store.exporting import Export
 

@@ -2,7 +2,8 @@ import time
 from contextlib import suppress
 
 import pytest
-from servers.fakes import AgentMemory, AutoMem
+from servers.fake_agentmemory import AgentMemory
+from servers.fake_automem import AutoMem
 
 from memtui.store.locations import Offline
 from memtui.store.servers import remote

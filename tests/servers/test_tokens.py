@@ -5,7 +5,8 @@ import ssl
 import subprocess
 
 import pytest
-from servers.fakes import AutoMem, says
+from servers.fake_automem import AutoMem
+from servers.fakes import says
 
 from memtui.store.changes.kinds import Create
 from memtui.store.config.parsing import parse_config
