@@ -174,12 +174,14 @@ def _change_file(
         return (BOM * old.startswith(BOM) + text).encode()
 
     edit = Edit.of(path, rewrite)
-    old, new = (dict.fromkeys(_facts(read(data))) for data in (edit.before, edit.after))
+    found, left = read(edit.before), read(edit.after)
+    old, new = dict.fromkeys(_facts(found)), dict.fromkeys(_facts(left))
     gone = [f"- {fact}" for fact in old if fact not in new]
-    was_empty = [] if edit.before is None else _empty_places(read(edit.before))
+    was_empty = [] if edit.before is None else _empty_places(found)
+    is_empty = _empty_places(left)
     return edit._replace(
         summary=gone + [f"+ {fact}" for fact in new if fact not in old],
-        filled=[place for place in was_empty if place not in _empty_places(read(edit.after))],
+        filled=[place for place in was_empty if place not in is_empty],
     )
 
 
