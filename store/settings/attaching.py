@@ -68,10 +68,7 @@ class Attaching:
                 entry["layout"] = layout
             if share:
                 entry["share"] = True
-            if chosen != old_name:
-                if old_name:
-                    del locations_in(document)[old_name]
-                add_table(document, "locations", chosen, entry)
+            _put_location(document, old_name, chosen, entry)
             attached.append(chosen)
 
         self._file.edit(change)
@@ -104,10 +101,7 @@ class Attaching:
             for key in ("path", "layout", "share", "token_variable"):
                 if values[key]:
                     entry[key] = values[key]
-            if chosen != old_name:
-                if old_name:
-                    del locations_in(document)[old_name]
-                add_table(document, "locations", chosen, entry)
+            _put_location(document, old_name, chosen, entry)
             if old_name == catalog.config.gate.send_to:
                 document["gate"]["send_to"] = chosen
 
@@ -174,6 +168,14 @@ class Attaching:
         with self._catalog.state.transaction() as connection:
             forget_location(connection, name)
             drop_unused_blobs(connection)
+
+
+def _put_location(document: Any, old_name: str | None, name: str, entry: Any) -> None:
+    """An entry that keeps its name has been changed in place already."""
+    if name != old_name:
+        if old_name:
+            del locations_in(document)[old_name]
+        add_table(document, "locations", name, entry)
 
 
 def _drop_other_copies(catalog: Catalog) -> None:
