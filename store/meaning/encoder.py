@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +39,7 @@ class Reading(NamedTuple):
 
 
 def unit(vectors: Any) -> Floats:
-    lengths = np.sqrt(np.square(vectors).sum(axis=-1, keepdims=True))
+    lengths = cast("Floats", np.linalg.norm(vectors, axis=-1, keepdims=True))
     return (vectors / np.maximum(lengths, 1e-9)).astype(np.float32)
 
 
