@@ -1,1 +1,1 @@
-"""Plumbing for files and SQLite, which knows nothing of memories."""
+"""Plumbing for files, which knows nothing of memories."""

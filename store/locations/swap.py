@@ -50,11 +50,12 @@ def _exchange(path: str, before: bytes | None, after: bytes | None) -> _Lost | N
             if found != before:
                 if not (temporary and after and _can_follow(before, after, found)):
                     raise Moved
+                appended = found[len(before) :]
                 # Syncing now would give a busy writer the time to overtake us again.
                 grown = stack.enter_context(open(temporary, "ab"))
-                grown.write(found[len(before) :])
+                grown.write(appended)
                 grown.flush()
-                after += found[len(before) :]
+                after += appended
             if not os.path.samestat(status, os.stat(path)):
                 raise Moved
         except FileNotFoundError:

@@ -221,7 +221,7 @@ class OutsideChanges:
             unchanged = shown == review.shown
         else:
             now = review.steps[0].after
-            unchanged = change.version == (version_if_any(now))
+            unchanged = change.version == version_if_any(now)
         if not unchanged:
             raise _changed_again(change.ref)
         return review

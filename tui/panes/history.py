@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from textual.binding import Binding
 
 from ...store import Refused
+from ...store.state import SET_ASIDE
 from ..desk import Desk
 from ..ink import joined
 from ..markdown import heading, text_lines
@@ -29,13 +30,13 @@ _VERB_INKS = {
     "reject": "error",
     "undo": "warning",
     "revert": "warning",
-    "set-aside": "warning",
+    SET_ASIDE: "warning",
 }
 
 
 def _approval(record: "Record") -> str:
     verb = "kept" if record.author == "outside" else "run" if record.kind == "sync" else "approved"
-    return f"{verb} by you" * (record.author != record.actor and record.kind != "set-aside")
+    return f"{verb} by you" * (record.author != record.actor and record.kind != SET_ASIDE)
 
 
 class HistoryPane(Pane):
@@ -142,7 +143,7 @@ class HistoryPane(Pane):
             ("undone" * record.undone, "warning"),
         ]
         lines = [Line(joined(facts))]
-        if record.kind == "set-aside":
+        if record.kind == SET_ASIDE:
             lost = "This text lost a conflict and was not written. b brings it back."
             lines.append(Line([(lost, "warning")]))
         lines += step_lines(steps, record.ref)
